@@ -1,0 +1,1 @@
+"""The host side of pytensor-bench: the asv plugin and the command."""

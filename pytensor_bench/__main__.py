@@ -1,0 +1,5 @@
+import sys
+
+from pytensor_bench.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Everything that imports asv. Most of what it uses is private, so asv is pinned."""

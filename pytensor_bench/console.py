@@ -1,0 +1,56 @@
+"""Messages and progress for the person who waits. All of it goes to standard error."""
+
+import re
+import shutil
+import sys
+import time
+from collections.abc import Callable
+
+# asv leaves its last line open, so its plugin adds a function here that ends the line.
+before_note: list[Callable[[], None]] = []
+
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CLEAR_LINE = "\r\x1b[K"
+
+
+def printable(text: str) -> str:
+    """Keep text from commits and benchmarks from driving the terminal."""
+    return _CONTROL_CHARACTERS.sub("?", text)
+
+
+def note(message: str) -> None:
+    for end_line in before_note:
+        end_line()
+    prefix = _CLEAR_LINE if sys.stderr.isatty() else ""
+    print(prefix + printable(message), file=sys.stderr, flush=True)
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    if seconds < 5400:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:.1f} h"
+
+
+class Progress:
+    """One line that updates on a terminal, and a line for each step in a pipe."""
+
+    def __init__(self, total: int) -> None:
+        self._total = total
+        self._done = 0
+        self._started = time.monotonic()
+
+    def step(self, label: str) -> None:
+        self._done += 1
+        line = f"[{self._done}/{self._total}"
+        if self._done < self._total:
+            pace = (time.monotonic() - self._started) / self._done
+            line += f", about {duration(pace * (self._total - self._done))} left"
+        line = printable(f"{line}] {label}")
+        if sys.stderr.isatty():
+            width = shutil.get_terminal_size().columns - 1
+            end = "\n" if self._done == self._total else ""
+            print(_CLEAR_LINE + line[:width], end=end, file=sys.stderr, flush=True)
+        else:
+            print(line, file=sys.stderr, flush=True)

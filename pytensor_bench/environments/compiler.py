@@ -1,0 +1,78 @@
+"""The C++ compiler, and the one Cython module in PyTensor."""
+
+import functools
+import shlex
+import shutil
+from pathlib import Path
+
+from pytensor_bench import cache, console, hardware, programs
+from pytensor_bench.environments import isolation
+from pytensor_bench.environments.stacks import Stack
+from pytensor_bench.errors import BenchError, UnbuildableError
+
+_SETUP = """
+import sys, numpy, setuptools
+name, source = sys.argv[1:]
+extension = setuptools.Extension(name, [source], include_dirs=[numpy.get_include()])
+setuptools.setup(packages=[], ext_modules=[extension], script_args=["build_ext", "-b", "built"])
+"""
+
+
+def find() -> str:
+    compiler = shutil.which("g++")
+    if compiler is None:
+        raise BenchError(
+            "g++ is not on PATH, and without it PyTensor's C backend would run in Python. "
+            "Install it (apt install g++, or xcode-select --install)."
+        )
+    return compiler
+
+
+@functools.cache
+def _identity(compiler: str) -> str:
+    version = programs.run([compiler, "--version"], f"{compiler} does not run. Reinstall g++.")
+    return cache.digest(version, hardware.describe().cpu)
+
+
+def add_extensions(site: Path, stack: Stack) -> None:
+    """Copy in a build of each Cython file. It is built once for each content and stack."""
+    package = site / "pytensor"
+    includes = [path.read_bytes() for path in sorted(package.rglob("*.px[di]"))]
+    for source in sorted(package.rglob("*.pyx")):
+        relative = source.relative_to(site)
+        key = cache.digest(
+            str(relative), source.read_bytes(), *includes, stack.folder.name, _identity(find())
+        )
+        build = functools.partial(_build_extension, site, relative, stack)
+        built = cache.entry("extensions", key, build) / "built"
+        shutil.copytree(built, site, dirs_exist_ok=True)
+
+
+def _build_extension(site: Path, source: Path, stack: Stack, folder: Path) -> None:
+    console.note(f"Compiling {source} for {stack.era.name} (once for each change to it)")
+    for path in (site / "pytensor").rglob("*.p[xy][dix]"):
+        copy = folder / path.relative_to(site)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, copy)
+    programs.run(
+        [stack.python, "-I", "-c", _SETUP, ".".join(source.with_suffix("").parts), source],
+        f"{source} does not compile.",
+        error=UnbuildableError,
+        env=isolation.inherited(),
+        cwd=folder,
+    )
+
+
+def write_caching_wrapper(path: Path, site: Path, stack: Stack) -> None:
+    """Write a stand-in for g++ that reuses modules which another revision has compiled."""
+    compiler = find()
+    objects = cache.root() / "objects" / cache.digest(stack.folder.name, _identity(compiler))
+    script = path.with_name("object_cache.py")
+    shutil.copyfile(Path(__file__).with_name(script.name), script)
+    cached = shlex.join(map(str, [stack.python, "-I", "-S", script, objects, site, compiler]))
+    path.write_text(
+        f'#!/bin/sh\ncase "$1" in -shared|-dynamiclib) exec {cached} "$@" ;; esac\n'
+        f'exec {shlex.quote(compiler)} "$@"\n',
+        encoding="utf-8",
+    )
+    path.chmod(0o755)

@@ -1,0 +1,116 @@
+"""The one way to make a revision runnable, for asv's commands and ours alike.
+
+No wheel is built. The source is unpacked beside a stack, and the stack is never changed.
+"""
+
+import os
+import tempfile
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.version import Version
+
+from pytensor_bench import cache
+from pytensor_bench.environments import compiler, eras, isolation
+from pytensor_bench.environments.eras import Era
+from pytensor_bench.environments.layers import ensure_layer
+from pytensor_bench.environments.stacks import Stack, ensure_stack
+from pytensor_bench.errors import UnbuildableError
+from pytensor_bench.histories.revisions import Revision, is_work_tree
+
+# Raise this when what `_build` writes changes.
+_LAYOUT = "1"
+_INSTALLS_KEPT = 40
+
+
+@dataclass(frozen=True)
+class Install:
+    revision: Revision
+    stack: Stack
+    folder: Path
+
+    @property
+    def site(self) -> Path:
+        return self.folder / "site"
+
+    def variables(self, layer_name: str | None = None) -> dict[str, str]:
+        """The whole environment of a process that runs this revision."""
+        cache.mark_used(self.folder)
+        variables = isolation.inherited() | isolation.FIXED
+        paths = [self.site]
+        if layer_name:
+            layer = ensure_layer(self.stack, layer_name)
+            paths.append(layer.site)
+            # torch keys this cache on the traced graph and on its own source.
+            variables |= layer.variables | {"TORCHINDUCTOR_CACHE_DIR": str(layer.folder / "cache")}
+        python_path = os.pathsep.join(map(str, paths))
+        return variables | {
+            "PYTHONPATH": python_path,
+            # asv's script drops PYTHONPATH from sys.path unless this is set too.
+            "ASV_PYTHONPATH": python_path,
+            "PYTENSORRC": str(self.folder / "pytensorrc"),
+            "NUMBA_CACHE_DIR": str(self.folder / "numba"),
+            "PYTENSOR_BENCH_SITE": str(self.site),
+            "PYTENSOR_BENCH_VERSION": str(self.revision.version),
+        }
+
+
+def ensure_install(revision: Revision, era: Era | None = None) -> Install:
+    """Install the revision on the given era, or on its own."""
+    compiler.find()
+    stack = ensure_stack(era or era_of(revision))
+    key = cache.digest(_LAYOUT, revision.identity, str(revision.version), stack.folder.name)
+    folder = cache.entry(
+        "installs", f"{revision.version.public}-{key}", lambda new: _build(revision, stack, new)
+    )
+    cache.prune("installs", keep=_INSTALLS_KEPT)
+    return Install(revision, stack, folder)
+
+
+def era_of(revision: Revision) -> Era:
+    era = eras.fitting(revision.version)[0]
+    if revision.version <= era.last:
+        return era
+    # Declared bounds are often wrong, but past the last known release they are all there is.
+    with tempfile.TemporaryDirectory() as scratch:
+        revision.unpack(Path(scratch))
+        try:
+            return eras.adapted(era, eras.read_toml(Path(scratch, "pyproject.toml"))["project"])
+        except (OSError, KeyError, tomllib.TOMLDecodeError, ValueError) as cause:
+            raise UnbuildableError(f"Its pyproject.toml can't be read: {cause!r}") from None
+
+
+def common_era(one: Revision, other: Revision) -> Era | None:
+    """An era that runs both, so that only their code differs."""
+    own = era_of(one), era_of(other)
+    if own[0] == own[1]:
+        return own[0]
+    if all(era.lock for era in own):
+        return eras.shared_by(one.version, other.version)
+    return None
+
+
+def _build(revision: Revision, stack: Stack, folder: Path) -> None:
+    site = folder / "site"
+    site.mkdir()
+    revision.unpack(site)
+    if not is_work_tree(site):
+        raise UnbuildableError(f"{revision.label} has no pytensor/__init__.py.")
+    _write_version(site, revision.version)
+    compiler.add_extensions(site, stack)
+    compiler.write_caching_wrapper(folder / "g++", site, stack)
+    # An empty ldflags makes the C backend use NumPy's BLAS, not whichever the machine has.
+    settings = (
+        f"[global]\nbase_compiledir = {folder / 'compiled'}\ncxx = {folder / 'g++'}\n"
+        "[blas]\nldflags =\n"
+    )
+    (folder / "pytensorrc").write_text(settings.replace("%", "%%"), encoding="utf-8")
+    (folder / "compiled").mkdir()
+
+
+def _write_version(site: Path, version: Version) -> None:
+    """Do what versioneer does in a build, since the tags are not here."""
+    fields = {"version": str(version), "dirty": False, "error": None}
+    source = f"def get_versions():\n    return {fields!r}\n"
+    (site / "pytensor" / "_version.py").write_text(source, encoding="utf-8")

@@ -1,0 +1,125 @@
+"""Large packages that lie beside a stack, and that only the benchmarks which need them can see."""
+
+import functools
+import platform
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from pytensor_bench import bundle, cache, console
+from pytensor_bench.environments import interpreters
+from pytensor_bench.environments.eras import common_settings, read_lock
+from pytensor_bench.environments.stacks import INDEX_ADVICE, Stack, pip_install
+from pytensor_bench.errors import UnavailableError
+
+_TORCH_CPU_INDEX = "https://download.pytorch.org/whl/cpu"
+
+
+@dataclass(frozen=True)
+class Layer:
+    name: str
+    folder: Path
+
+    @property
+    def site(self) -> Path:
+        return self.folder / "site"
+
+    @property
+    def variables(self) -> dict[str, str]:
+        variables = {}
+        # conda's torch needs a newer C++ library than the system's, which NumPy would load first.
+        cxx_library = self.folder / "prefix" / "lib" / "libstdc++.so.6"
+        if cxx_library.exists():
+            variables["LD_PRELOAD"] = str(cxx_library)
+        if self.name == "jax-cuda":
+            variables |= {"JAX_PLATFORMS": "cuda", "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+        return variables
+
+
+def ensure_layer(stack: Stack, name: str) -> Layer:
+    """Install the layer on first use. A failure is remembered until the process ends."""
+    layer = _attempt(stack, name)
+    if isinstance(layer, UnavailableError):
+        raise layer
+    return layer
+
+
+@functools.cache
+def _attempt(stack: Stack, name: str) -> Layer | UnavailableError:
+    key = cache.digest(stack.folder.name, _torch_version(), *_torch_dependencies(stack))
+    try:
+        folder = cache.entry("layers", f"{name}-{key}", functools.partial(_BUILDERS[name], stack))
+    except UnavailableError as error:
+        return error
+    return Layer(name, folder)
+
+
+def _torch_version() -> str:
+    return common_settings()["torch"]["version"]
+
+
+def _torch_dependencies(stack: Stack) -> tuple[str, ...]:
+    return read_lock(bundle.ENVS / stack.era.name.removesuffix("-adapted") / "torch.lock")
+
+
+def _install(stack: Stack, folder: Path, arguments: list[str], failure: str) -> None:
+    pip_install(stack.python, ["--target", folder / "site", *arguments], failure, UnavailableError)
+
+
+def _build_torch(stack: Stack, folder: Path) -> None:
+    version = _torch_version()
+    console.note(f"Installing a CPU build of torch {version} for {stack.era.name} (once; 300 MB)")
+    # On Linux the plain version is a CUDA build of several gigabytes.
+    wheel = f"torch=={version}" + ("+cpu" if platform.system() == "Linux" else "")
+    failure = (
+        f"No CPU build of torch {version} could be had for Python {stack.era.python}. Put "
+        "micromamba on PATH, or add a folder with its +cpu wheel to pip's find-links."
+    )
+    try:
+        _install(stack, folder, ["--no-deps", wheel], failure)
+    except UnavailableError:
+        if shutil.which("micromamba"):
+            _borrow_conda_torch(stack, folder, failure)
+        else:
+            _install(stack, folder, ["--no-deps", "--index-url", _TORCH_CPU_INDEX, wheel], failure)
+    _install(
+        stack,
+        folder,
+        ["--no-deps", *_torch_dependencies(stack)],
+        f"pip could not install torch's dependencies. {INDEX_ADVICE}",
+    )
+
+
+def _borrow_conda_torch(stack: Stack, folder: Path, failure: str) -> None:
+    """Link only torch itself, so that NumPy and the interpreter remain the era's."""
+    console.note("pip has none, so it comes from conda-forge (1.7 GB on disk)")
+    python = stack.era.python
+    packages = [f"python={python}", f"pytorch-cpu={_torch_version()}"]
+    interpreters.create_conda_prefix(folder / "prefix", packages, failure)
+    (folder / "site").mkdir(exist_ok=True)
+    for package in (folder / "prefix" / "lib" / f"python{python}" / "site-packages").glob(
+        "*torch*"
+    ):
+        (folder / "site" / package.name).symlink_to(package)
+
+
+def _build_cuda(stack: Stack, folder: Path, requirement: str) -> None:
+    console.note(f"Installing {requirement} with CUDA for the GPU benchmarks (once; about 3 GB)")
+    constraints = folder / "constraints.txt"
+    constraints.write_text("\n".join(stack.era.lock), encoding="utf-8")
+    _install(
+        stack,
+        folder,
+        ["--constraint", str(constraints), requirement],
+        f"pip could not install {requirement}. {INDEX_ADVICE}",
+    )
+
+
+_BUILDERS: dict[str, Callable[[Stack, Path], None]] = {
+    "torch": _build_torch,
+    "torch-cuda": lambda stack, folder: _build_cuda(stack, folder, f"torch==={_torch_version()}"),
+    "jax-cuda": lambda stack, folder: _build_cuda(
+        stack, folder, f"jax[cuda12]=={stack.era.pinned('jax')}"
+    ),
+}

@@ -1,0 +1,42 @@
+"""Regenerate the locks in envs/. scripts/relock runs this."""
+
+import argparse
+import sys
+
+from pytensor_bench import bundle, console
+from pytensor_bench.environments import eras, stacks
+from pytensor_bench.errors import BenchError
+from pytensor_bench.storage import write_atomically
+
+_HEADER = "# Written by scripts/relock. Edit era.toml or ../common.toml instead.\n"
+
+
+def relock(era: eras.Era) -> None:
+    pins = stacks.resolve(era.python, era.requirements)
+    with_torch = stacks.resolve(
+        era.python, [*pins, *eras.common_settings()["torch"]["requirements"]]
+    )
+    locks = {"requirements.lock": pins, "torch.lock": sorted(set(with_torch) - set(pins))}
+    for name, lines in locks.items():
+        write_atomically(bundle.ENVS / era.name / name, _HEADER + "\n".join(lines) + "\n")
+    console.note(f"Locked {era.name}: {len(pins)} packages")
+
+
+def main() -> int:
+    known = {era.name: era for era in eras.all_eras()}
+    parser = argparse.ArgumentParser("scripts/relock", description="Regenerate the locks in envs/.")
+    parser.add_argument("eras", nargs="*", metavar="ERA", help=f"one of {', '.join(known)}")
+    names = parser.parse_args().eras or list(known)
+    if unknown := [name for name in names if name not in known]:
+        parser.error(f"there is no era {unknown[0]}; choose from {', '.join(known)}")
+    try:
+        for name in names:
+            relock(known[name])
+    except BenchError as error:
+        console.note(f"error: {error}")
+        return 2
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,1 @@
+"""From the name of a revision to its source."""

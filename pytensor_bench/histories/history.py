@@ -1,0 +1,166 @@
+"""A line of revisions in a git repository: PyTensor's own commits, or its releases."""
+
+import re
+from abc import ABC, abstractmethod
+from pathlib import Path
+
+from pytensor_bench import cache, console, index, programs
+from pytensor_bench.errors import BenchError, UnbuildableError
+from pytensor_bench.histories import git, releases
+from pytensor_bench.histories.revisions import Commit, Release, Revision, release_version
+
+_URL = re.compile(r"[a-z][a-z+]*://|[\w.-]+@[\w.-]+:")
+_OTHER_WAYS = (
+    "Use the release history (asv.releases.json, or name releases such as 3.1.2), which needs "
+    "only the package index, or a local clone (--repo PATH, or pytensor-bench init DIR --repo PATH)."
+)
+
+
+def is_url(source: str) -> bool:
+    return _URL.match(source) is not None
+
+
+class History(ABC):
+    repo: Path
+
+    @abstractmethod
+    def update(self) -> None:
+        """Learn of new revisions. Where that fails, say so and go on with the known ones."""
+
+    @abstractmethod
+    def revision(self, commit: str) -> Revision: ...
+
+    @abstractmethod
+    def _unknown(self, name: str) -> BenchError: ...
+
+    def commit(self, name: str) -> str:
+        """The hash for a release in any spelling, or for anything else that git can resolve."""
+        stem, suffix = re.split(r"(?=[\^~])|$", name, maxsplit=1)
+        version = release_version(stem)
+        spellings = [f"rel-{version}{suffix}", name] if version else [name]
+        for spelling in spellings:
+            if commit := git.find_commit(self.repo, spelling):
+                return commit
+        raise self._unknown(name)
+
+    def commits(self, name: str) -> list[str]:
+        """One commit, or those of a range, oldest first. As in git, A..B leaves A out."""
+        if ".." not in name:
+            return [self.commit(name.removesuffix("^!"))]
+        start, _, end = name.partition("..")
+        if end.startswith("."):
+            raise BenchError(f"{name} has three dots. Write a range as OLD..NEW.")
+        first, last = self.commit(start or "HEAD"), self.commit(end or "HEAD")
+        found = git.lines(self.repo, "rev-list", "--first-parent", "--reverse", f"{first}..{last}")
+        if found:
+            return found
+        if first == last:
+            raise BenchError(f"The range {name} is empty. For that one revision, name it alone.")
+        raise BenchError(f"The range {name} is reversed. Did you mean {end or 'HEAD'}..{start}?")
+
+    def in_order(self, commits: set[str]) -> list[str]:
+        """Those of the commits that this history has, parents before children."""
+        present = [commit for commit in sorted(commits) if git.find_commit(self.repo, commit)]
+        walk = git.output(
+            self.repo,
+            "rev-list",
+            "--date-order",
+            "--reverse",
+            "--stdin",
+            stdin="\n".join(present).encode(),
+        )
+        return [commit for commit in walk.decode().split() if commit in commits]
+
+    def subject(self, commit: str) -> str:
+        return "".join(git.lines(self.repo, "rev-list", "-1", "--format=%s", commit)[1:])
+
+
+class ReleaseHistory(History):
+    def __init__(self, repo: Path) -> None:
+        self.repo = repo.resolve()
+        self._update_failure: BenchError | None = None
+        releases.extend(self.repo)
+
+    def update(self) -> None:
+        try:
+            releases.extend(self.repo, index.uploads("pytensor"))
+        except BenchError as error:
+            console.note(
+                "warning: Could not reach the package index. Newer releases may be missing."
+            )
+            self._update_failure = error
+
+    def revision(self, commit: str) -> Revision:
+        version = releases.version_of(self.repo, commit)
+        if version is None:
+            raise UnbuildableError(f"{commit[:8]} is the empty commit before the first release.")
+        return Release.of(version)
+
+    def _unknown(self, name: str) -> BenchError:
+        oldest = releases.known_uploads()[0].version
+        newest = self.revision(self.commit(releases.BRANCH)).version
+        version = release_version(name)
+        if version and version < oldest:
+            return BenchError(f"PyTensor {version} is too old. Name {oldest} or a later release.")
+        if version and version > newest and self._update_failure:
+            return self._update_failure
+        return BenchError(
+            f"{name} is not a release of PyTensor, or it was withdrawn. "
+            f"Name one from {oldest} to {newest}."
+        )
+
+
+class CommitHistory(History):
+    def __init__(self, source: str) -> None:
+        self._source = source
+        self._is_current = True
+        if is_url(source):
+            self._is_current = False
+            self.repo = cache.entry("mirrors", cache.digest(source), self._clone) / "mirror.git"
+        elif git.is_repository(Path(source)):
+            self.repo = Path(source).resolve()
+        else:
+            raise BenchError(
+                f"{source} is not a git repository. Name a clone of PyTensor or a URL."
+            )
+
+    def update(self) -> None:
+        if self._is_current:
+            return
+        self._is_current = True
+        try:
+            git.output(
+                self.repo, "fetch", "--tags", "--force", "origin", "+refs/heads/*:refs/heads/*"
+            )
+        except git.GitError:
+            console.note(f"warning: Could not reach {self._shown}. Newer commits may be missing.")
+
+    def revision(self, commit: str) -> Revision:
+        return Commit.of(self.repo, commit)
+
+    def default_branch(self) -> str:
+        """The branch that has PyTensor's history, even while a feature is checked out."""
+        for branch in ("main", "master"):
+            if git.find_commit(self.repo, f"refs/heads/{branch}"):
+                return branch
+        self.commit("HEAD")
+        return git.lines(self.repo, "rev-parse", "--abbrev-ref", "HEAD")[0]
+
+    @property
+    def _shown(self) -> str:
+        return re.sub(r"//[^/@]*@", "//", self._source)
+
+    def _clone(self, folder: Path) -> None:
+        console.note(f"Cloning {self._shown}")
+        # Not --mirror, which would fetch every pull request too.
+        programs.run(
+            ["git", "clone", "--bare", "--", self._source, folder / "mirror.git"],
+            f"Could not reach {self._shown}. {_OTHER_WAYS}",
+            env=git.environment(),
+        )
+        self._is_current = True
+
+    def _unknown(self, name: str) -> BenchError:
+        return BenchError(
+            f"{name} is not a revision in {self._shown}. Check the spelling, or fetch it first."
+        )

@@ -1,0 +1,1 @@
+"""Worker processes, and the measurements that are made with them."""

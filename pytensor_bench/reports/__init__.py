@@ -1,0 +1,1 @@
+"""Findings as text for the terminal, as Markdown and as JSON."""

@@ -1,0 +1,1 @@
+"""What samples mean. Pure functions, without I/O."""
