@@ -28,10 +28,13 @@ class Layer:
     @property
     def variables(self) -> dict[str, str]:
         variables = {}
-        # conda's torch needs a newer C++ library than the system's, which NumPy would load first.
-        cxx_library = self.folder / "prefix" / "lib" / "libstdc++.so.6"
-        if cxx_library.exists():
-            variables["LD_PRELOAD"] = str(cxx_library)
+        conda = self.folder / "prefix"
+        if conda.exists():
+            # conda's torch looks for its headers beside the interpreter, which is not conda's.
+            variables["CPLUS_INCLUDE_PATH"] = str(conda / "include")
+            # It also needs a newer C++ library than the system's, which NumPy would load first.
+            if (cxx_library := conda / "lib" / "libstdc++.so.6").exists():
+                variables["LD_PRELOAD"] = str(cxx_library)
         if self.name == "jax-cuda":
             variables |= {"JAX_PLATFORMS": "cuda", "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
         return variables
@@ -98,10 +101,14 @@ def _borrow_conda_torch(stack: Stack, folder: Path, failure: str) -> None:
     packages = [f"python={python}", f"pytorch-cpu={_torch_version()}"]
     interpreters.create_conda_prefix(folder / "prefix", packages, failure)
     (folder / "site").mkdir(exist_ok=True)
-    for package in (folder / "prefix" / "lib" / f"python{python}" / "site-packages").glob(
-        "*torch*"
-    ):
+    libraries = folder / "prefix" / "lib"
+    for package in (libraries / f"python{python}" / "site-packages").glob("*torch*"):
         (folder / "site" / package.name).symlink_to(package)
+    # Under any interpreter but conda's, torch looks for MKL and the rest in its own folder alone.
+    for library in libraries.glob("*.so*"):
+        link = folder / "site" / "torch" / "lib" / library.name
+        if not link.is_symlink():
+            link.symlink_to(library)
 
 
 def _build_cuda(stack: Stack, folder: Path, requirement: str) -> None:

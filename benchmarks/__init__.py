@@ -1,0 +1,1 @@
+"""What is measured. This package runs inside the measured environment."""

@@ -1,0 +1,22 @@
+"""The only code that knows how to compile, block and time. Workloads import from here."""
+
+from .compat import scan
+from .gaps import Skip
+from .graphs import WithUpdates
+from .libraries import jax, jnp, numba, pt, pytensor, scipy, torch
+from .workload import Values, Workload
+
+__all__ = [
+    "Skip",
+    "Values",
+    "WithUpdates",
+    "Workload",
+    "jax",
+    "jnp",
+    "numba",
+    "pt",
+    "pytensor",
+    "scan",
+    "scipy",
+    "torch",
+]

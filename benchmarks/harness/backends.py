@@ -1,0 +1,83 @@
+"""PyTensor's backends: how each is asked for, and how it is called without the wrapper."""
+
+import importlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from . import guards, runtimes
+from .graphs import Graph
+from .libraries import pytensor
+
+if TYPE_CHECKING:
+    from .workload import Workload
+
+
+@dataclass(frozen=True)
+class Backend:
+    name: str
+    # PyTensor's name for the mode. C has none that means C in every release.
+    mode_name: str | None
+    linker: str
+    runtime: runtimes.NumPy
+    # The large package that the host must install first.
+    layer: str | None = None
+
+    def mode(self, workload: "Workload") -> Any:
+        modes = importlib.import_module("pytensor.compile.mode")
+        mode = modes.get_mode(self.mode_name or modes.Mode(linker="cvm", optimizer="fast_run"))
+        return mode.excluding(*workload.excluding) if workload.excluding else mode
+
+    def compile(self, graph: Graph, workload: "Workload") -> Any:
+        self.runtime.start()
+        function = pytensor.function(
+            graph.inputs,
+            graph.outputs,
+            updates=graph.updates,
+            mode=self.mode(workload),
+            on_unused_input="ignore",
+        )
+        function.trust_input = workload.trust_input
+        return function
+
+    def verify(self, function: Any, workload: "Workload") -> None:
+        guards.revision_is_the_labelled_one()
+        guards.linker_is(function, self.linker)
+        guards.graph_is_intact(function, workload)
+
+    def unwrap(self, function: Any) -> Callable[..., Any]:
+        return function.vm.jit_fn if self.mode_name else _virtual_machine(function)
+
+
+def _virtual_machine(function: Any) -> Callable[..., Any]:
+    """C has no jitted function. Its virtual machine reads and writes one-element lists."""
+    run = function.vm
+    inputs = [container.storage for container in function.input_storage]
+    outputs = [container.storage for container in function.output_storage]
+
+    def call(*values: Any) -> Any:
+        for position, value in enumerate(values):
+            inputs[position][0] = value
+        results = run()
+        # Otherwise the next call would reuse the arrays, and skip their allocation.
+        for cell in outputs:
+            cell[0] = None
+        return results
+
+    return call
+
+
+BACKENDS = {
+    backend.name: backend
+    for backend in (
+        Backend("c", None, "VMLinker", runtimes.NumPy()),
+        Backend("numba", "NUMBA", "NumbaLinker", runtimes.Numba()),
+        Backend("jax", "JAX", "JAXLinker", runtimes.Jax()),
+        Backend("torch", "PYTORCH", "PytorchLinker", runtimes.Torch(), "torch"),
+    )
+}
+
+CUDA_BACKENDS = {
+    "jax": Backend("jax", "JAX", "JAXLinker", runtimes.JaxOnCuda(), "jax-cuda"),
+    "torch": Backend("torch", "PYTORCH", "PytorchLinker", runtimes.TorchOnCuda(), "torch-cuda"),
+}

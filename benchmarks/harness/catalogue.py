@@ -1,0 +1,50 @@
+"""Every series, found by asv's own discovery, so that there is one definition of each."""
+
+import itertools
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from asv_runner.discovery import disc_benchmarks
+
+from .series import Method, Params
+
+
+@dataclass(frozen=True)
+class Entry:
+    owner: Any
+    method: Method
+    params: Params
+    # What the host is told.
+    description: dict[str, Any]
+
+
+def discover() -> dict[str, Entry]:
+    entries = {}
+    for benchmark in disc_benchmarks(str(Path(__file__).parents[1])):
+        method = benchmark.func.method
+        combinations = zip(
+            itertools.product(*benchmark._params), itertools.product(*benchmark.params), strict=True
+        )
+        for index, (params, shown) in enumerate(combinations):
+            suffix = f"({', '.join(shown)})" if shown else ""
+            entries[benchmark.name + suffix] = Entry(
+                type(benchmark.func.__self__),
+                method,
+                params,
+                {
+                    "name": benchmark.name + suffix,
+                    "benchmark": benchmark.name,
+                    "index": index if shown else None,
+                    "workload": benchmark.name.rpartition(".")[0] + suffix,
+                    "role": method.role,
+                    "library": method.library,
+                    "layer": method.layer,
+                    "unit": benchmark.unit,
+                    "version": benchmark.version,
+                    "timeout": benchmark.timeout,
+                    "skip": method.skip_reason(params),
+                    "can_unwrap": method.prepare_unwrapped is not None,
+                },
+            )
+    return entries

@@ -1,0 +1,29 @@
+"""Where PyTensor's interface differs between releases."""
+
+import importlib
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .libraries import pt, pytensor
+
+
+def scan(step: Callable[..., Any], **arguments: Any) -> Any:
+    """`pytensor.scan`, returning the outputs alone, which it can do itself from 2.36."""
+    if "return_updates" in inspect.signature(pytensor.scan).parameters:
+        return pytensor.scan(step, return_updates=False, **arguments)
+    return pytensor.scan(step, **arguments)[0]
+
+
+def draw(distribution: str, *parameters: Any) -> tuple[Any, dict[Any, Any]]:
+    """Seeded draws, and the update that advances their generator. 3.0 deprecates RandomStream."""
+    generator = pytensor.shared(np.random.default_rng(0))
+    advanced, draws = getattr(pt.random, distribution)(*parameters, rng=generator).owner.outputs
+    return draws, {generator: advanced}
+
+
+def convolve(signal: Any, kernel: Any) -> Any:
+    """Importing pytensor.tensor does not import this module in every release that has it."""
+    return importlib.import_module("pytensor.tensor.signal").convolve1d(signal, kernel, "valid")

@@ -1,0 +1,43 @@
+"""The measured libraries, each imported when it is first used.
+
+asv imports every workload in every process, and a revision may not import at all.
+"""
+
+import importlib
+import platform
+import sys
+from types import ModuleType
+from typing import Any
+
+_RECORDED = ("pytensor", "numpy", "scipy", "numba", "jax", "jaxlib", "torch")
+_in_child_processes: dict[str, str] = {}
+
+
+class _Lazy(ModuleType):
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        value = getattr(importlib.import_module(self.__name__), name)
+        # From now on the lookup costs what it does on the real module.
+        setattr(self, name, value)
+        return value
+
+
+jax: Any = _Lazy("jax")
+jnp: Any = _Lazy("jax.numpy")
+numba: Any = _Lazy("numba")
+pt: Any = _Lazy("pytensor.tensor")
+pytensor: Any = _Lazy("pytensor")
+scipy: Any = _Lazy("scipy")
+torch: Any = _Lazy("torch")
+
+
+def imported_versions() -> dict[str, str]:
+    versions = {name: getattr(sys.modules.get(name), "__version__", None) for name in _RECORDED}
+    found = {name: str(version) for name, version in versions.items() if version}
+    return {"python": platform.python_version()} | _in_child_processes | found
+
+
+def note_versions(versions: dict[str, str]) -> None:
+    """Add what a child process has imported."""
+    _in_child_processes.update(versions)

@@ -1,0 +1,186 @@
+"""Base classes for quantities that need a process of their own, and caches in a known state."""
+
+import functools
+import importlib
+import json
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from . import guards, series
+from .backends import BACKENDS
+from .errors import Rejected, describe
+from .implementations import Compiled
+from .libraries import imported_versions, note_versions
+from .series import Params
+from .workload import Workload, case_of
+
+_CHILD = """
+import sys, time
+started = time.perf_counter()
+import pytensor.tensor
+import_seconds = time.perf_counter() - started
+import importlib
+root, module, *request = sys.argv[1:]
+sys.path.append(root)
+importlib.import_module(module).answer(*request)
+"""
+
+
+class Stage(ABC):
+    """One step of the life cycle, on each of the `subjects`."""
+
+    # Each subject's workload, and the parameters for it.
+    subjects: Mapping[str, tuple[type[Workload], Params]] = {}
+    # "usual" are the revision's own, which a first process has brought up to date.
+    caches: Literal["usual", "cold", "warm"] = "usual"
+    samples = 3
+    revision = 1
+    unit = "seconds"
+    timeout = 900.0
+    params: Sequence[str] = []
+    param_names: Sequence[str] = []
+
+    @staticmethod
+    @abstractmethod
+    def probe(case: Any, backend: Any) -> float:
+        """A function from `stages`. It runs in the new process."""
+
+    def measure(self, backend: str | None, params: Params) -> dict[str, Any]:
+        runs = runs_of(type(self), backend, params)
+        return {"samples": [runs.sample() for _ in range(self.samples)], "number": 1}
+
+    def __init_subclass__(cls) -> None:
+        if cls.__module__ == __name__:
+            return
+        if cls.subjects:
+            cls.params, cls.param_names = list(cls.subjects), ["subject"]
+        for name in dir(cls):
+            if name.startswith("track_"):
+                _offer(cls, name)
+
+
+class OnBackends(Stage):
+    backends: Sequence[str] = list(BACKENDS)
+
+    def track_c(self, subject: str) -> object:
+        return self.measure("c", (subject,))
+
+    def track_numba(self, subject: str) -> object:
+        return self.measure("numba", (subject,))
+
+    def track_jax(self, subject: str) -> object:
+        return self.measure("jax", (subject,))
+
+    def track_torch(self, subject: str) -> object:
+        return self.measure("torch", (subject,))
+
+
+class Runs:
+    """The processes of one series."""
+
+    def __init__(self, stage: type[Stage], backend: str | None, params: Params) -> None:
+        guards.environment_is_ours()
+        self._stage = stage
+        self._request = [stage.__module__, stage.__name__, backend or "", *params]
+        self._scratch = tempfile.TemporaryDirectory()
+        self._is_primed = stage.caches == "cold"
+
+    def sample(self) -> float:
+        folder = Path(self._scratch.name)
+        if not self._is_primed:
+            self._run(folder)
+            self._is_primed = True
+        if self._stage.caches == "cold":
+            shutil.rmtree(folder)
+            folder.mkdir()
+        return self._run(folder)
+
+    def verify(self) -> None:
+        """Each process has verified its own function."""
+
+    def _run(self, folder: Path) -> float:
+        answer_file = folder / "answer.json"
+        answer_file.unlink(missing_ok=True)
+        root = Path(__file__).resolve().parents[2]
+        variables = dict(os.environ)
+        if self._stage.caches != "usual":
+            variables |= private_caches(folder, share_objects=self._stage.caches == "warm")
+        code = subprocess.call(
+            [sys.executable, "-c", _CHILD, str(root), __name__, str(answer_file), *self._request],
+            env=variables,
+        )
+        if not answer_file.exists():
+            ending = signal.strsignal(-code) if code < 0 else f"exit code {code}"
+            raise Rejected(f"its process crashed: {ending}")
+        reply = json.loads(answer_file.read_bytes())
+        note_versions(reply["versions"])
+        if "reason" in reply:
+            raise Rejected(reply["reason"])
+        return reply["value"]
+
+
+def private_caches(folder: Path, share_objects: bool) -> dict[str, str]:
+    """Settings that put every compiler's cache in the folder."""
+    (folder / "pytensor").mkdir(exist_ok=True)
+    (folder / "tmp").mkdir(exist_ok=True)
+    flags = [f"base_compiledir={shlex.quote(str(folder / 'pytensor'))}"]
+    if not share_objects:
+        # The usual compiler is a stand-in that reuses what other revisions have compiled.
+        flags.append("cxx=g++")
+    return {
+        "PYTENSOR_FLAGS": ",".join(flags),
+        "NUMBA_CACHE_DIR": str(folder / "numba"),
+        "JAX_COMPILATION_CACHE_DIR": str(folder / "jax"),
+        "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
+        "TORCHINDUCTOR_CACHE_DIR": str(folder / "torch"),
+        # torch keeps its precompiled headers under this one.
+        "TMPDIR": str(folder / "tmp"),
+    }
+
+
+def answer(file: str, module: str, name: str, backend: str, *params: str) -> None:
+    """The child's side of `Runs`."""
+    stage = getattr(importlib.import_module(module), name)
+    reply: dict[str, Any] = {}
+    try:
+        guards.revision_is_the_labelled_one()
+        case = case_of(*stage.subjects[params[0]]) if params else None
+        reply["value"] = stage.probe(case, BACKENDS.get(backend))
+    except Exception as error:
+        reply["reason"] = describe(error)
+        raise
+    finally:
+        reply["versions"] = imported_versions()
+        Path(file).write_text(json.dumps(reply), encoding="utf-8")
+
+
+@functools.cache
+def runs_of(stage: type[Stage], backend: str | None, params: Params) -> Runs:
+    return Runs(stage, backend, params)
+
+
+def _offer(stage: type[Stage], method_name: str) -> None:
+    backend = BACKENDS.get(method_name.removeprefix("track_"))
+    name = backend.name if backend else None
+    if backend and name not in getattr(stage, "backends", ()):
+        setattr(stage, method_name, None)
+        return
+
+    def skip_reason(params: Params) -> str | None:
+        return Compiled(backend).skip_reason(stage.subjects[params[0]][0]) if backend else None
+
+    layer = backend.layer if backend else None
+    prepare = functools.partial(runs_of, stage, name)
+    # A change in a subject is a change in the work.
+    revisions = [stage.revision, *(workload.revision for workload, _ in stage.subjects.values())]
+    method = series.Method("lifecycle", name, layer, skip_reason, prepare)
+    series.publish(stage, method_name, method, ".".join(map(str, revisions)))

@@ -1,0 +1,95 @@
+"""What asv, and the worker, are told about each method: its name, version and setup."""
+
+import functools
+import json
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from .errors import Skipped, describe
+from .libraries import imported_versions
+
+# Raise this when the harness changes what every benchmark measures.
+HARNESS_REVISION = 1
+
+Params = tuple[Any, ...]
+
+
+class Measurable(Protocol):
+    def sample(self) -> float: ...
+
+    def verify(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Method:
+    # One of backend, unwrapped, gpu, direct and lifecycle.
+    role: str
+    library: str | None
+    layer: str | None
+    skip_reason: Callable[[Params], str | None]
+    # Compiles on the first call for these parameters, and returns the same object afterwards.
+    prepare: Callable[[Params], Measurable]
+    # For a backend whose function can be called without PyTensor's wrapper.
+    prepare_unwrapped: Callable[[Params], Measurable] | None = None
+
+
+def publish(owner: type, name: str, method: Method, revision: object) -> Any:
+    """Give the class its own copy of a method, with the attributes that asv reads from it.
+
+    A class's setup can't tell which method will be timed, so each method has a setup of its own.
+    """
+    inherited = getattr(owner, name)
+    plain = getattr(inherited, "__wrapped__", inherited)
+
+    def setup(*params: Any) -> None:
+        if reason := method.skip_reason(params):
+            raise Skipped(reason)
+        method.prepare(params)
+
+    def teardown(*params: Any) -> None:
+        # After a failure, there is nothing to verify and the first reason must stand.
+        if sys.exception() is None and not method.skip_reason(params):
+            method.prepare(params).verify()
+
+    own: Any = functools.wraps(plain)(reported(plain, on_success=False))
+    own.method = method
+    own.setup, own.teardown = reported(setup), reported(teardown)
+    # Not the module's path, so that a class can move within its group and keep its history.
+    own.benchmark_name = f"{owner.__module__.split('.')[1]}.{owner.__name__}.{name}"
+    own.version = f"{HARNESS_REVISION}.{revision}"
+    own.pretty_source = f"{owner.__name__}: {owner.__doc__}"
+    setattr(owner, name, own)
+    return own
+
+
+def reported(step: Callable[..., Any], on_success: bool = True) -> Any:
+    """Leave the outcome where the host looks for it, since asv stores no reasons."""
+
+    def run(*arguments: Any) -> Any:
+        try:
+            result = step(*arguments)
+        except Skipped:
+            raise
+        except Exception as error:
+            _report(describe(error))
+            if isinstance(error, NotImplementedError):
+                # PyTensor's error for a missing dispatch, which asv would take for a skip.
+                raise RuntimeError(describe(error)) from error
+            raise
+        if on_success and sys.exception() is None:
+            _report(None)
+        return result
+
+    # Spares asv the search for its source.
+    vars(run)["pretty_source"] = ""
+    return run
+
+
+def _report(reason: str | None) -> None:
+    if path := os.environ.get("PYTENSOR_BENCH_REPORT"):
+        report = {"reason": reason, "versions": imported_versions()}
+        Path(path).write_text(json.dumps(report), encoding="utf-8")

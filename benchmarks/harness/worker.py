@@ -1,0 +1,68 @@
+"""A process that keeps compiled series for the host: one JSON request a line, one reply each."""
+
+import gc
+import json
+import os
+import sys
+import traceback
+from typing import Any
+
+from . import catalogue, fingerprints, lifecycle, workload
+from .errors import WorkloadFileError, describe
+from .libraries import imported_versions
+from .series import Measurable
+
+
+class _Requests:
+    def __init__(self) -> None:
+        self._entries = catalogue.discover()
+
+    def list(self) -> Any:
+        return [entry.description for entry in self._entries.values()]
+
+    def load(self, name: str) -> None:
+        """Build the inputs alone, which runs a user's file."""
+        self._entries[name].owner().setup(*self._entries[name].params)
+
+    def prepare(self, name: str, unwrapped: bool = False) -> None:
+        self._measurable(name, unwrapped)
+
+    def sample(self, name: str, unwrapped: bool = False) -> float:
+        return self._measurable(name, unwrapped).sample()
+
+    def verify(self, name: str, unwrapped: bool = False) -> None:
+        self._measurable(name, unwrapped).verify()
+
+    def release(self) -> None:
+        workload.forget_compiled()
+        lifecycle.runs_of.cache_clear()
+        gc.collect()
+
+    def versions(self) -> dict[str, str]:
+        return imported_versions()
+
+    def fingerprint(self, name: str) -> str:
+        return fingerprints.of(self._entries[name].owner, self._entries[name].params)
+
+    def _measurable(self, name: str, unwrapped: bool) -> Measurable:
+        entry = self._entries[name]
+        prepare = entry.method.prepare_unwrapped if unwrapped else entry.method.prepare
+        assert prepare is not None
+        return prepare(entry.params)
+
+
+def serve() -> None:
+    # Whatever a library prints goes to the log, and whatever reads finds nothing.
+    questions, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w", buffering=1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    requests = _Requests()
+    for line in questions:
+        request = json.loads(line)
+        try:
+            reply = {"value": getattr(requests, request.pop("do"))(**request)}
+        except Exception as error:
+            print(f"While answering {line.strip()}", file=sys.stderr)
+            traceback.print_exc()
+            reply = {"reason": describe(error), "in_file": isinstance(error, WorkloadFileError)}
+        print(json.dumps(reply), file=replies)

@@ -1,0 +1,1 @@
+"""One class for each thing that models spend their time in, small and large."""

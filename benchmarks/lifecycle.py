@@ -1,0 +1,74 @@
+"""What a user waits for before the first call. Each sample is a process of its own."""
+
+from .algorithms import cusum
+from .harness import lifecycle, stages
+from .models import regressions, time_series
+
+# A model without a loop, and a loop without a model.
+_COMPILED = {"radon": (regressions.Radon, ()), "cusum": (cusum.Cusum, ())}
+# The graphs that are hardest on autodiff and on the rewrites.
+_REWRITTEN = {
+    "radon": (regressions.Radon, ()),
+    "state_space": (time_series.StateSpace, ()),
+    "wide_additive": (regressions.WideAdditive, (40,)),
+}
+
+
+class Import(lifecycle.Stage):
+    """`import pytensor.tensor` in a new interpreter, with its bytecode compiled."""
+
+    probe = staticmethod(stages.import_pytensor)
+    samples = 5
+
+    def track_seconds(self) -> object:
+        return self.measure(None, ())
+
+
+class BuildGraph(lifecycle.Stage):
+    """Building a model's graph and its gradient."""
+
+    probe = staticmethod(stages.build_graph)
+    subjects = _REWRITTEN
+
+    def track_seconds(self, subject: str) -> object:
+        return self.measure(None, (subject,))
+
+
+class Rewrite(lifecycle.OnBackends):
+    """The rewrites of a backend's mode, without the compiler that follows them."""
+
+    probe = staticmethod(stages.rewrite)
+    subjects = _REWRITTEN
+    backends = ["c", "numba", "jax"]
+    samples = 1
+
+
+class GraphSize(Rewrite):
+    """The nodes that are left after rewriting, those inside loops included."""
+
+    probe = staticmethod(stages.count_nodes)
+    unit = "nodes"
+
+
+class ColdCompile(lifecycle.OnBackends):
+    """From `pytensor.function` to the first result, with every cache empty."""
+
+    probe = staticmethod(stages.compile_and_call)
+    subjects = _COMPILED
+    caches = "cold"
+    samples = 1
+
+
+class WarmCompile(ColdCompile):
+    """The same, with the caches that one earlier process has left."""
+
+    caches = "warm"
+
+
+class PeakMemory(lifecycle.OnBackends):
+    """The most memory that a process holds while it imports, compiles and calls, caches warm."""
+
+    probe = staticmethod(stages.peak_memory)
+    subjects = {"radon": _COMPILED["radon"]}
+    unit = "bytes"
+    samples = 1

@@ -1,0 +1,89 @@
+"""The series that a revision has, and the ones that the user asks for."""
+
+import functools
+import re
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pytensor_bench.errors import BenchError
+from pytensor_bench.measuring.series import Series
+from pytensor_bench.measuring.target import Target
+from pytensor_bench.measuring.worker import BrokenError, Worker, WorkloadFileError
+
+SUITES = ("quick", "core", "full")
+BACKENDS = ("c", "numba", "jax", "torch")
+
+
+@functools.lru_cache(maxsize=256)
+def all_series(target: Target) -> tuple[Series, ...]:
+    """Quick, since it does not import PyTensor."""
+    with Worker(target) as worker:
+        try:
+            return tuple(Series(**fields) for fields in worker.ask("list"))
+        except BrokenError:
+            raise BenchError(
+                f"The benchmarks in {target.sources.benchmarks} can't be imported. "
+                f"Log: {worker.log}"
+            ) from None
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A series must pass each of the filters that is given."""
+
+    suite: str | None = None
+    patterns: Sequence[str] = ()
+    backends: Sequence[str] = ()
+    only_workload_files: bool = False
+
+    def __post_init__(self) -> None:
+        for pattern in self.patterns:
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                raise BenchError(
+                    f"-b {pattern} is not a regular expression: {error}. "
+                    "Write a literal parenthesis as \\(."
+                ) from None
+
+    def of(self, target: Target) -> list[Series]:
+        suites = tomllib.loads((target.sources.benchmarks / "suites.toml").read_text("utf-8-sig"))
+        filters = [self.patterns, suites[self.suite] if self.suite else ()]
+        if self.only_workload_files:
+            filters.append([r"^user\."])
+        chosen = [
+            series
+            for series in all_series(target)
+            if all(_matches(series, patterns) for patterns in filters)
+            and (not self.backends or series.library in self.backends)
+        ]
+        if not chosen:
+            raise BenchError(
+                f"No benchmark matches {self._as_options()}. "
+                "Names look like algorithms.Fibonacci.time_c(1000); `pytensor-bench list` has them all."
+            )
+        return chosen
+
+    def _as_options(self) -> str:
+        options = [f"-b {pattern}" for pattern in self.patterns]
+        options += [f"--backend {backend}" for backend in self.backends]
+        return " ".join([*options, f"--suite {self.suite}"] if self.suite else options)
+
+
+def load_workload_files(target: Target, chosen: Sequence[Series]) -> None:
+    """Run the user's files once, so that an error in one is reported once, and first."""
+    one_of_each = {series.workload: series for series in chosen}
+    with Worker(target) as worker:
+        for series in one_of_each.values():
+            try:
+                worker.ask("load", name=series.name)
+            except WorkloadFileError as error:
+                raise BenchError(str(error)) from None
+            except BrokenError:
+                # Not the file's fault, so each of its series will report it.
+                continue
+
+
+def _matches(series: Series, patterns: Sequence[str]) -> bool:
+    return not patterns or any(re.search(pattern, series.name) for pattern in patterns)

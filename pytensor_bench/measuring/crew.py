@@ -1,0 +1,61 @@
+"""The workers of one revision: one for each layer, since a layer changes what is loaded."""
+
+import contextlib
+from collections.abc import Callable
+
+from pytensor_bench.errors import UnavailableError
+from pytensor_bench.measuring.series import Outcome, Series
+from pytensor_bench.measuring.target import Target
+from pytensor_bench.measuring.worker import BrokenError, Worker
+
+
+class Crew(contextlib.ExitStack):
+    def __init__(self, target: Target) -> None:
+        super().__init__()
+        self.target = target
+        self._workers: dict[str | None, Worker] = {}
+        self._used: set[Worker] = set()
+
+    def worker(self, series: Series) -> Worker:
+        if series.layer not in self._workers:
+            self._workers[series.layer] = self.enter_context(Worker(self.target, series.layer))
+        return self._workers[series.layer]
+
+    def attempt(self, series: Series, job: Callable[[Worker], None]) -> Outcome:
+        """A failure counts only in a new process, where no other series can have caused it."""
+        if series.skip:
+            return Outcome("skipped", series.skip)
+        try:
+            worker = self.worker(series)
+        except UnavailableError as error:
+            return Outcome("unmeasured", str(error))
+        was_used = worker in self._used
+        self._used.add(worker)
+        try:
+            job(worker)
+        except BrokenError as error:
+            # It may have damaged the process, too.
+            worker.stop()
+            self._used.discard(worker)
+            return self.attempt(series, job) if was_used else Outcome("broken", str(error))
+        return Outcome("ok")
+
+    def release(self) -> None:
+        for worker in self._workers.values():
+            worker.release()
+
+    def pin(self, core: int) -> None:
+        for worker in self._workers.values():
+            worker.pin(core)
+
+    def versions(self) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for worker in self._used:
+            with contextlib.suppress(BrokenError):
+                found |= worker.ask("versions")
+        return found
+
+    def interrupt(self) -> None:
+        """For another thread: end the request that is running."""
+        for worker in list(self._workers.values()):
+            worker.kill()
