@@ -7,6 +7,7 @@ from typing import Any
 
 from asv_runner.discovery import disc_benchmarks
 
+from .errors import Rejected
 from .series import Method, Params
 
 
@@ -22,7 +23,9 @@ class Entry:
 def discover() -> dict[str, Entry]:
     entries = {}
     for benchmark in disc_benchmarks(str(Path(__file__).parents[1])):
-        method = benchmark.func.method
+        method = getattr(benchmark.func, "method", None)
+        if method is None:
+            raise Rejected(f"{benchmark.name} has no guards: derive its class from Workload")
         combinations = zip(
             itertools.product(*benchmark._params), itertools.product(*benchmark.params), strict=True
         )

@@ -163,7 +163,7 @@ def _setting(path: Path, name: str, statement: ast.stmt) -> Any:
 
 
 def _digest(tree: ast.Module) -> str:
-    """Of the code alone: comments, docstrings, layout and skips can change without a new history."""
+    """Comments, docstrings, layout and skips can change without starting a new history."""
     for node in ast.walk(tree):
         if isinstance(node, ast.Module | ast.FunctionDef | ast.ClassDef) and ast.get_docstring(
             node

@@ -1,4 +1,4 @@
-"""The steps of the life cycle. Each runs in a new process after the import, and returns its cost."""
+"""The steps of the life cycle. Each runs in a new process, after the import."""
 
 import resource
 import sys

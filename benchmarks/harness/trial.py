@@ -15,7 +15,7 @@ from .implementations import Implementation
 from .libraries import torch
 
 # A batch is long enough that asv's and our own Python around it is under 1% of its time.
-_BATCH_SECONDS = 500e-6
+_BATCH_SECONDS = 1e-3
 _WARM_UP_BATCHES = 3
 
 
@@ -40,7 +40,9 @@ class Trial:
         return self._timer.timeit(self.calls_per_batch)
 
     def sample(self) -> float:
-        """Seconds for one call."""
+        """Seconds for one call, after a batch that brings the caches back if calls are short."""
+        if self.calls_per_batch > 1:
+            self.run_batch()
         return self.run_batch() / self.calls_per_batch
 
     def verify(self) -> None:

@@ -23,7 +23,7 @@ class Library:
     logsumexp: Callable[..., Any]
     cholesky: Callable[..., Any]
     solve_triangular: Callable[..., Any]
-    # (step, state, rows): step(*state, row) returns the next state and then a term. Gives the terms.
+    # (step, state, rows): the last output of each step(*state, row), whose others are its state.
     loop: Callable[..., Any]
 
 

@@ -7,7 +7,7 @@ from .base import Library, Model, normal
 
 
 class GaussianProcess(Model):
-    """The marginal likelihood of 200 points under a Matérn 5/2 kernel: Cholesky and its gradient."""
+    """The marginal likelihood of 200 points under Matérn 5/2: Cholesky and its gradient."""
 
     dimensions = 3
     keeps = {"Cholesky"}

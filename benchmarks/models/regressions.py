@@ -29,7 +29,7 @@ class EightSchools(Model):
 
 
 class Radon(Model):
-    """Intercepts and slopes that vary over 85 counties, for 919 homes: indexing and its gradient."""
+    """Intercepts and slopes for 85 counties and 919 homes: indexing and its gradient."""
 
     counties, homes = 85, 919
     dimensions = 5 + 2 * counties

@@ -32,7 +32,7 @@ class StochasticVolatility(Model):
 
 
 class StateSpace(Model):
-    """A Kalman likelihood with 4 states, 2 of them observed, over 200 steps: a gradient through Scan."""
+    """A Kalman likelihood (4 states, 2 observed, 200 steps): a gradient through Scan."""
 
     states, observed, steps = 4, 2, 200
     dimensions = 2 * states + observed

@@ -84,7 +84,7 @@ def resolve(python_version: str, requirements: Sequence[str]) -> tuple[str, ...]
                 report,
                 *requirements,
             ],
-            f"pip found no set of packages for {', '.join(requirements)} on Python {python_version}.",
+            f"pip found no set of packages for Python {python_version}.",
             UnavailableError,
         )
         packages = [item["metadata"] for item in json.loads(report.read_bytes())["install"]]

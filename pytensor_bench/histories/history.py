@@ -12,7 +12,7 @@ from pytensor_bench.histories.revisions import Commit, Release, Revision, releas
 _URL = re.compile(r"[a-z][a-z+]*://|[\w.-]+@[\w.-]+:")
 _OTHER_WAYS = (
     "Use the release history (asv.releases.json, or name releases such as 3.1.2), which needs "
-    "only the package index, or a local clone (--repo PATH, or pytensor-bench init DIR --repo PATH)."
+    "only the package index, or a local clone (--repo PATH, with init or any other command)."
 )
 
 
@@ -70,6 +70,9 @@ class History(ABC):
             stdin="\n".join(present).encode(),
         )
         return [commit for commit in walk.decode().split() if commit in commits]
+
+    def label(self, commit: str) -> str:
+        return str(releases.version_of(self.repo, commit) or commit[:8])
 
     def subject(self, commit: str) -> str:
         return "".join(git.lines(self.repo, "rev-list", "-1", "--format=%s", commit)[1:])

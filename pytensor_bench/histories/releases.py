@@ -53,7 +53,7 @@ def extend(repo: Path, uploads: Iterable[Upload] = ()) -> None:
 
 def version_of(repo: Path, commit: str) -> Version | None:
     tags = git.lines(repo, "tag", "--list", "--no-column", "--points-at", commit)
-    return release_version(tags[0]) if tags else None
+    return max(filter(None, map(release_version, tags)), default=None)
 
 
 def _later_uploads(known: list[Upload], uploads: Iterable[Upload]) -> list[Upload]:

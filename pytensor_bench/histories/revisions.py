@@ -5,6 +5,7 @@ import re
 import shutil
 import tarfile
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from pytensor_bench.errors import BenchError, UnbuildableError
 from pytensor_bench.histories import git
 
 _RELEASE_NAME = re.compile(r"(?:rel-|v)?(\d+\.\d+\.\d+)")
+# Looser, so that a misspelt release is reported as one, and is not looked for upstream.
+_VERSION_LIKE = re.compile(r"(?:rel-|v)?\d+\.[\w.]+(?:[\^~][\d!]*)*")
 _NEEDED = ("pytensor", "pyproject.toml")
 _BUILD_PRODUCTS = shutil.ignore_patterns("__pycache__", "*.so", "*.pyd", "scan_perform.c")
 
@@ -23,6 +26,12 @@ def release_version(name: str) -> Version | None:
     """The version in `3.1.2`, `v3.1.2` or `rel-3.1.2`."""
     match = _RELEASE_NAME.fullmatch(name)
     return Version(match[1]) if match else None
+
+
+def names_releases(names: Sequence[str]) -> bool:
+    """Whether each name is a release, or a range from one to another."""
+    ends = (end for name in names for end in re.split(r"\.{2,}", name) if end)
+    return all(_VERSION_LIKE.fullmatch(end) for end in ends)
 
 
 @dataclass(frozen=True)

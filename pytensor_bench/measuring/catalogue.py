@@ -35,7 +35,8 @@ class Selection:
     suite: str | None = None
     patterns: Sequence[str] = ()
     backends: Sequence[str] = ()
-    only_workload_files: bool = False
+    # The classes of the files that take the place of the suite.
+    user_classes: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         for pattern in self.patterns:
@@ -50,8 +51,7 @@ class Selection:
     def of(self, target: Target) -> list[Series]:
         suites = tomllib.loads((target.sources.benchmarks / "suites.toml").read_text("utf-8-sig"))
         filters = [self.patterns, suites[self.suite] if self.suite else ()]
-        if self.only_workload_files:
-            filters.append([r"^user\."])
+        filters.append([rf"^user\.{name}\." for name in self.user_classes])
         chosen = [
             series
             for series in all_series(target)
@@ -61,7 +61,7 @@ class Selection:
         if not chosen:
             raise BenchError(
                 f"No benchmark matches {self._as_options()}. "
-                "Names look like algorithms.Fibonacci.time_c(1000); `pytensor-bench list` has them all."
+                "`pytensor-bench list` shows their names."
             )
         return chosen
 

@@ -44,9 +44,9 @@ class Crew(contextlib.ExitStack):
         for worker in self._workers.values():
             worker.release()
 
-    def pin(self, core: int) -> None:
+    def pin(self, cores: list[int]) -> None:
         for worker in self._workers.values():
-            worker.pin(core)
+            worker.pin(cores)
 
     def versions(self) -> dict[str, str]:
         found: dict[str, str] = {}

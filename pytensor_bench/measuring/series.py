@@ -1,5 +1,6 @@
 """A series is one benchmark at one set of parameters: one line on a graph."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -25,6 +26,11 @@ class Series:
     can_unwrap: bool
 
     @property
+    def asv_id(self) -> str:
+        """How asv names it to the process that runs it."""
+        return self.benchmark if self.index is None else f"{self.benchmark}-{self.index}"
+
+    @property
     def implementation(self) -> str:
         return self.benchmark.rpartition(".")[2].partition("_")[2]
 
@@ -34,3 +40,8 @@ class Outcome:
     # Skipped is the workload's declaration. Unmeasured is this machine's lack.
     status: Literal["ok", "skipped", "broken", "unmeasured"]
     reason: str | None = None
+
+
+def exit_code(outcomes: Iterable[Outcome]) -> int:
+    statuses = {outcome.status for outcome in outcomes}
+    return 1 if "broken" in statuses else 2 if "unmeasured" in statuses else 0

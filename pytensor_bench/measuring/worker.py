@@ -87,12 +87,12 @@ class Worker:
             raise (WorkloadFileError if reply["in_file"] else BrokenError)(reply["reason"])
         return reply["value"]
 
-    def pin(self, core: int) -> None:
-        """Keep every thread on one core, where the system allows it."""
+    def pin(self, cores: list[int]) -> None:
+        """Keep every thread on these cores, where the system allows it."""
         if self._process and hasattr(os, "sched_setaffinity"):
             for thread in Path(f"/proc/{self._process.pid}/task").glob("*"):
                 with contextlib.suppress(OSError):
-                    os.sched_setaffinity(int(thread.name), {core})
+                    os.sched_setaffinity(int(thread.name), cores)
 
     def stop(self) -> None:
         process, self._process = self._process, None

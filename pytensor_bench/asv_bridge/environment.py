@@ -1,0 +1,130 @@
+"""One asv environment for the whole history. Behind it, each commit runs on its own era."""
+
+import json
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from asv import util
+from asv.environment import Environment
+
+from pytensor_bench import cache, console, programs
+from pytensor_bench.asv_bridge import saving
+from pytensor_bench.environments.installs import ensure_install
+from pytensor_bench.errors import BenchError, UnavailableError, UnbuildableError
+from pytensor_bench.measuring import catalogue
+from pytensor_bench.measuring.series import Outcome, Series
+from pytensor_bench.measuring.target import Target
+
+# What asv's Spawner expects back: the output, the error output and the exit code.
+_Reply = tuple[str, str, int]
+
+
+class ErasEnvironment(Environment):
+    tool_name = "eras"
+    matches_python_fallback = False
+
+    def __init__(self, conf: Any, python: str, requirements: Any, tagged_env_vars: Any) -> None:
+        if python != "auto" or requirements or tagged_env_vars:
+            raise BenchError(
+                "Python and the packages come from envs/, by era, so results can't be labelled "
+                'with others. Keep "pythons": ["auto"], and use neither "matrix" nor --python.'
+            )
+        self._commit: str | None = None
+        super().__init__(conf, python, requirements, tagged_env_vars)
+        self._sources = conf.sources
+        # Where the commit runs, or else why it does not.
+        self.placement: Target | Outcome = Outcome("unmeasured", "no commit is installed")
+        self._series: dict[str, Series] = {}
+        self.on_outcome: Callable[[Series, Outcome], None] = _announce_failure
+
+    @classmethod
+    def matches(cls, python: str) -> bool:
+        return python == "auto"
+
+    def create(self) -> None:
+        """An era is built when a commit first needs it."""
+
+    def _get_installed_commit_hash(self) -> str | None:
+        return self._commit
+
+    def install_project(self, conf: Any, repo: Any, commit_hash: str) -> None:
+        """A commit that can't run fails in each benchmark instead, which `asv find` survives."""
+        if commit_hash == self._commit:
+            return
+        try:
+            self.placement = Target(
+                ensure_install(repo.history.revision(commit_hash)), self._sources
+            )
+        except (UnbuildableError, UnavailableError) as error:
+            is_its_fault = isinstance(error, UnbuildableError)
+            self.placement = Outcome("broken" if is_its_fault else "unmeasured", str(error))
+            console.note(f"warning: {repo.history.label(commit_hash)} is left out. {error}")
+        else:
+            self._series = {each.asv_id: each for each in catalogue.all_series(self.placement)}
+        self._commit = commit_hash
+
+    @property
+    def target(self) -> Target:
+        if isinstance(self.placement, Outcome):
+            # On this error, asv's discovery tries another commit.
+            raise util.UserError(self.placement.reason)
+        return self.placement
+
+    def run(self, args: list[str], **options: Any) -> Any:
+        mode = args[1] if len(args) > 1 else None
+        if mode == "run_server":
+            raise BenchError("JAX and Numba can't be forked. Use --launch-method spawn.")
+        if mode == "run":
+            return self._run_series(self._series[args[3]], args, options)
+        return self._launch(args, self.target.variables(None), options)
+
+    def _launch(self, args: list[str], variables: dict[str, str], options: dict[str, Any]) -> Any:
+        command = [str(self.target.python), *args]
+        return util.check_output(command, **(options | {"env": variables}))
+
+    def _run_series(self, series: Series, args: list[str], options: dict[str, Any]) -> _Reply:
+        assert self._commit is not None
+        outcome, reply = self._attempt(series, args, options)
+        saving.unsaved[self._commit].outcomes[series.name] = outcome
+        self.on_outcome(series, outcome)
+        if reply:
+            return reply
+        if outcome.status != "broken":
+            Path(args[-1]).write_text("NaN", encoding="utf-8")
+        return f"{outcome.status}: {outcome.reason}", "", int(outcome.status == "broken")
+
+    def _attempt(
+        self, series: Series, args: list[str], options: dict[str, Any]
+    ) -> tuple[Outcome, _Reply | None]:
+        if isinstance(self.placement, Outcome):
+            return self.placement, None
+        notes = saving.unsaved[str(self._commit)]
+        notes.era = self.placement.install.stack.era.name
+        if series.skip:
+            return Outcome("skipped", series.skip), None
+        try:
+            variables = self.placement.variables(series.layer)
+        except UnavailableError as error:
+            return Outcome("unmeasured", str(error)), None
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            report_file = Path(scratch, "report.json")
+            variables |= {"PYTENSOR_BENCH_REPORT": str(report_file), "TMPDIR": scratch}
+            output, _, code = reply = self._launch(args, variables, options)
+            report = json.loads(report_file.read_bytes()) if report_file.exists() else {}
+        notes.versions |= report.get("versions", {})
+        if code == 0:
+            return Outcome("ok"), reply
+        cache.new_log(f"{self.placement.install.revision.version}-benchmark").write_text(
+            f"{series.name}\n{output}", encoding="utf-8"
+        )
+        if code == util.TIMEOUT_RETCODE:
+            return Outcome("broken", f"timed out after {options['timeout']:.0f} s"), reply
+        return Outcome("broken", report.get("reason") or programs.describe_exit(code)), reply
+
+
+def _announce_failure(series: Series, outcome: Outcome) -> None:
+    """Without --show-stderr, asv would say only `failed` or `n/a`."""
+    if outcome.status in ("broken", "unmeasured"):
+        console.note(f"{outcome.status}: {series.name}: {outcome.reason}")

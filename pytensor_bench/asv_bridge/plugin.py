@@ -1,0 +1,59 @@
+"""What the configs name. asv imports this, and then runs the user's command."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from asv import util
+from asv.commands import Command
+from asv.commands.publish import Publish
+from asv.console import log
+from asv.machine import Machine
+from asv.repo import get_repo
+from asv.results import Results
+
+from pytensor_bench import console
+from pytensor_bench.asv_bridge import configs, environment, machine, publishing, repos, saving
+from pytensor_bench.errors import BenchError
+from pytensor_bench.workspace import Workspace
+
+# asv finds these among the subclasses of its own classes.
+__all__ = ["environment", "repos"]
+
+
+@functools.cache
+def setup() -> None:
+    Results.save = saving.save
+    Publish.run = staticmethod(publishing.publish)
+    # Its worker processes would install commits into copies of the environment.
+    util.get_multiprocessing = lambda parallel: (1, None)
+    console.before_note.append(log.flush)
+    for command in util.iter_subclasses(Command):
+        if command.__name__ not in ("Machine", "Quickstart", "Update"):
+            command.run_from_conf_args = staticmethod(_prepared(command.run_from_conf_args))
+
+
+def _prepared(run: Callable[..., Any]) -> Callable[..., Any]:
+    def load_machine(conf: Any, machine_name: str | None = None, **_: Any) -> Any:
+        return machine.describe(Path(conf.results_dir), machine_name)
+
+    def run_command(conf: Any, args: Any) -> Any:
+        try:
+            # asv has moved to the config's folder.
+            configs.complete(conf, Workspace(Path.cwd()))
+            Machine.load = staticmethod(functools.partial(load_machine, conf))
+            if getattr(args, "range", None) == "TAGS":
+                # asv would store the results under the first eight letters of each tag.
+                args.range = _tagged_commits(conf)
+            return run(conf, args)
+        except BenchError as error:
+            raise util.UserError(str(error)) from None
+
+    return run_command
+
+
+def _tagged_commits(conf: Any) -> list[str]:
+    repo = get_repo(conf)
+    repo.pull()
+    return repo.history.in_order(set(repo.get_tags().values()))[::-1]

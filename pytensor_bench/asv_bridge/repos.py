@@ -1,0 +1,68 @@
+"""The two histories as asv repositories."""
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+from asv import util
+from asv.plugins.git import Git
+from asv.repo import NoSuchNameError
+
+from pytensor_bench.errors import BenchError
+from pytensor_bench.histories import git, releases
+from pytensor_bench.histories.history import CommitHistory, History, ReleaseHistory
+
+
+class _HistoryRepo(Git):
+    """asv's own git code, on a repository that the history keeps."""
+
+    dvcs = "pytensor"
+
+    def __init__(self, history: History, default_branch: str) -> None:
+        self.history = history
+        self._git = util.which("git")
+        self._path = str(history.repo)
+        self._default_branch = default_branch
+        self._pulled = False
+
+    @classmethod
+    def url_match(cls, url: str) -> bool:
+        return False
+
+    def pull(self) -> None:
+        if not self._pulled:
+            self.history.update()
+            self._pulled = True
+
+    def get_hash_from_name(self, name: str | None) -> str:
+        try:
+            return self.history.commit(name or self._default_branch)
+        except BenchError:
+            raise NoSuchNameError(name) from None
+
+    def get_hashes_from_range(self, range_spec: str) -> list[str]:
+        try:
+            arguments = shlex.split(range_spec)
+            return git.lines(self.history.repo, "rev-list", "--first-parent", *arguments, "--")
+        except (git.GitError, ValueError):
+            # Our reading of it either allows for other spellings of a release, or explains.
+            return self.history.commits(range_spec)[::-1]
+
+
+class CommitsRepo(_HistoryRepo):
+    dvcs = "pytensor-commits"
+
+    def __init__(self, url: str, mirror_path: Any = None) -> None:
+        history = CommitHistory(url)
+        super().__init__(history, history.default_branch())
+
+
+class ReleasesRepo(_HistoryRepo):
+    dvcs = "pytensor-releases"
+
+    def __init__(self, url: str, mirror_path: Any = None) -> None:
+        super().__init__(ReleaseHistory(Path(url)), releases.BRANCH)
+
+    def get_hashes_from_range(self, range_spec: str) -> list[str]:
+        start = git.find_commit(self.history.repo, releases.START)
+        return [commit for commit in super().get_hashes_from_range(range_spec) if commit != start]

@@ -1,0 +1,124 @@
+"""The command line. It only parses and calls."""
+
+import argparse
+import importlib.metadata
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from pytensor_bench import console
+from pytensor_bench.commands.backends import backends
+from pytensor_bench.commands.check import check
+from pytensor_bench.commands.init import init
+from pytensor_bench.commands.listing import list_series
+from pytensor_bench.commands.options import Options
+from pytensor_bench.commands.publish import publish
+from pytensor_bench.commands.run import run
+from pytensor_bench.errors import BenchError
+from pytensor_bench.measuring.catalogue import BACKENDS, SUITES
+
+_EXAMPLES = """examples:
+  pytensor-bench run                            four releases, with a speed-up and a regression
+  pytensor-bench run 3.0.7..3.2.0 -b Fibonacci  a range of releases
+  pytensor-bench run main~20..main --steps 5 --repo ~/pytensor
+  pytensor-bench check ~/pytensor --suite core  a work tree, uncommitted changes included
+  pytensor-bench backends --workload slow.py    your own graph on each backend
+
+exit codes: 0 nothing is wrong; 1 something is slower, broken or wrong; 2 the job was not done"""
+_REVISION = "a release, anything that git resolves, or a work tree (default: the newest)"
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise BenchError(f"{message}. See `{self.prog} --help`.")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        args = _parser().parse_args(arguments)
+        return args.command(args)
+    except BrokenPipeError:
+        # Whoever read the output has gone, and Python would complain again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 2
+    except (BenchError, OSError) as error:
+        console.note(f"error: {error}")
+        return 2
+    except KeyboardInterrupt:
+        console.note("Interrupted. What was stored is kept.")
+        return 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        "pytensor-bench",
+        description="Benchmarks across PyTensor's history, on airspeed velocity.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    version = importlib.metadata.version("pytensor-bench")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {version}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def add(name: str, job: str) -> argparse.ArgumentParser:
+        command = commands.add_parser(name, help=job, description=f"{job[0].upper()}{job[1:]}.")
+        command.add_argument("--repo", metavar="URL_OR_PATH", help="the git history to use")
+        return command
+
+    command = add("run", "measure with asv, publish, and print what changed")
+    command.add_argument("names", nargs="*", metavar="RANGE_OR_REVISION", help="A..B leaves A out")
+    command.add_argument("--steps", type=_positive, metavar="N", help="N of them, evenly spaced")
+    command.add_argument("--no-confirm", action="store_true", help="do not pair what moved")
+    _add_selection(command, "core, or quick when no revision is named")
+    _add_reports(command)
+    command.set_defaults(command=lambda a: run(a.names, a.steps, not a.no_confirm, _options(a)))
+
+    for name, function, job in (
+        ("check", check, "build every workload once and verify it, without timing"),
+        ("backends", backends, "time each backend beside the direct implementations"),
+        ("list", list_series, "name the benchmarks that a selection holds"),
+    ):
+        command = add(name, job)
+        command.add_argument("revision", nargs="?", metavar="REVISION", help=_REVISION)
+        _add_selection(command, "full")
+        if function is not list_series:
+            _add_reports(command)
+        command.set_defaults(command=lambda a, call=function: call(a.revision, _options(a)))
+
+    command = add("publish", "build the site from stored results")
+    command.set_defaults(command=lambda a: publish(a.repo))
+
+    command = add("init", "make a workspace, in which stock asv commands work")
+    command.add_argument("folder", type=Path, metavar="DIR")
+    command.set_defaults(command=lambda a: init(a.folder, a.repo))
+    return parser
+
+
+def _add_selection(command: argparse.ArgumentParser, default_suite: str) -> None:
+    def repeatable(*flags: str, **settings: Any) -> None:
+        command.add_argument(*flags, action="append", default=[], **settings)
+
+    repeatable("-b", "--bench", metavar="REGEX", help="select benchmarks, as asv does")
+    command.add_argument("--suite", choices=SUITES, help=f"default: {default_suite}")
+    repeatable("--workload", type=Path, metavar="FILE", help="your graph, in place of the suite")
+    repeatable("--backend", choices=BACKENDS, help="only this library; repeatable")
+
+
+def _add_reports(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--json", type=Path, metavar="FILE", help="the report, for programs")
+    command.add_argument("--markdown", type=Path, metavar="FILE", help="and for a pull request")
+
+
+def _options(args: argparse.Namespace) -> Options:
+    reports = getattr(args, "json", None), getattr(args, "markdown", None)
+    return Options(args.repo, args.bench, args.suite, args.workload, args.backend, *reports)
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text} is not a whole number above 0")
+    return int(text)

@@ -1,0 +1,59 @@
+import contextlib
+import json
+import re
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+from pytensor_bench import bundle
+from pytensor_bench.errors import BenchError
+from pytensor_bench.histories import git
+from pytensor_bench.histories.history import CommitHistory, is_url
+from pytensor_bench.storage import write_atomically
+from pytensor_bench.workspace import COMMITS_CONFIG, RELEASES_CONFIG
+
+_COPIED = (RELEASES_CONFIG, "html/index.html", "workloads/README.md")
+_IGNORED = "/.asv/\n/html/commits/\n/html/releases/\n"
+_GITHUB_PROJECT = re.compile(r"github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?$")
+
+
+def init(folder: Path, repo: str | None) -> int:
+    """Write what is missing. A file that is there is never replaced."""
+    config = json.loads((bundle.ROOT / COMMITS_CONFIG).read_bytes())
+    if repo:
+        config |= _settings_for(repo)
+    files = {name: (bundle.ROOT / name).read_text(encoding="utf-8") for name in _COPIED}
+    files |= {COMMITS_CONFIG: json.dumps(config, indent=4) + "\n", ".gitignore": _IGNORED}
+    existing = folder / COMMITS_CONFIG
+    if existing.is_file() and existing.read_text("utf-8", "replace") != files[COMMITS_CONFIG]:
+        raise BenchError(f"{existing} exists with other settings. Edit it, or name another folder.")
+    try:
+        for name, text in files.items():
+            if not (folder / name).exists():
+                write_atomically(folder / name, text)
+    except OSError as error:
+        raise BenchError(f"Could not write in {folder}: {error.strerror}. Name another.") from None
+    asv = shlex.quote(str(Path(sys.executable).with_name("asv")))
+    print(f"The workspace is ready. In {folder}, run pytensor-bench, or stock asv:")
+    print(f"  {asv} run -b Fibonacci {shlex.quote(config['branches'][0] + '^!')}")
+    return 0
+
+
+def _settings_for(repo: str) -> dict[str, Any]:
+    history = CommitHistory(repo if is_url(repo) else str(Path(repo).expanduser()))
+    branch = history.default_branch()
+    if not git.lines(history.repo, "ls-tree", history.commit(branch), "pytensor/__init__.py"):
+        raise BenchError(
+            f"{repo} has no pytensor/__init__.py on {branch}. Name a clone of PyTensor."
+        )
+    project = None
+    with contextlib.suppress(git.GitError):
+        project = _GITHUB_PROJECT.search(git.lines(history.repo, "remote", "get-url", "origin")[0])
+    return {
+        "repo": repo if is_url(repo) else str(history.repo),
+        "branches": [branch],
+        "show_commit_url": f"https://github.com/{project[1]}/commit/"
+        if project
+        else "status.html#",
+    }

@@ -1,0 +1,93 @@
+"""Timing several things in turns on one core, so that the machine's mood falls on all alike."""
+
+import os
+import random
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+from pytensor_bench.measuring.crew import Crew
+from pytensor_bench.measuring.series import Outcome, Series
+from pytensor_bench.measuring.worker import BrokenError, Worker
+
+_MOST_ROUNDS, _FEWEST_ROUNDS = 30, 5
+_SECONDS_EACH = 0.5
+
+
+@dataclass
+class Entrant:
+    crew: Crew
+    series: Series
+    unwrapped: bool = False
+    outcome: Outcome = field(default_factory=lambda: Outcome("ok"))
+    samples: list[float] = field(default_factory=list)
+
+    def prepare(self, worker: Worker) -> None:
+        worker.prepare(self.series, self.unwrapped)
+
+    def sample(self, worker: Worker) -> None:
+        self.samples.append(worker.sample(self.series, self.unwrapped))
+
+    def verify(self, worker: Worker) -> None:
+        worker.verify(self.series, self.unwrapped)
+
+
+def race(entrants: Sequence[Entrant]) -> None:
+    """Give each entrant one sample for each round, or none and the reason why."""
+    crews = list(dict.fromkeys(entrant.crew for entrant in entrants))
+    try:
+        _prepare(entrants, crews)
+        cores = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else [0]
+        for crew in crews:
+            crew.pin(cores[-1:])
+        _take_turns(entrants)
+        for entrant in _running(entrants):
+            _guarded(entrant, entrant.verify)
+    except BaseException:
+        for crew in crews:
+            crew.interrupt()
+        raise
+    for crew in crews:
+        crew.pin(cores)
+        crew.release()
+
+
+def _prepare(entrants: Sequence[Entrant], crews: list[Crew]) -> None:
+    """Crews compile side by side. Nothing is timed until all of them have finished."""
+
+    def compile_for(crew: Crew) -> None:
+        own = [entrant for entrant in entrants if entrant.crew is crew]
+        # Twice, because a failure ends the process and with it what had been compiled.
+        for entrant in own + own:
+            if entrant.outcome.status == "ok":
+                entrant.outcome = crew.attempt(entrant.series, entrant.prepare)
+
+    pool = ThreadPoolExecutor(os.cpu_count())
+    try:
+        list(pool.map(compile_for, crews))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _take_turns(entrants: Sequence[Entrant]) -> None:
+    # A life-cycle sample is a whole process.
+    is_slow = any(entrant.series.role == "lifecycle" for entrant in entrants)
+    deadline = time.monotonic() + _SECONDS_EACH * len(entrants)
+    for done in range(1 if is_slow else _MOST_ROUNDS):
+        if done >= _FEWEST_ROUNDS and time.monotonic() > deadline:
+            break
+        running = _running(entrants)
+        for entrant in random.sample(running, len(running)):
+            _guarded(entrant, entrant.sample)
+
+
+def _running(entrants: Sequence[Entrant]) -> list[Entrant]:
+    return [entrant for entrant in entrants if entrant.outcome.status == "ok"]
+
+
+def _guarded(entrant: Entrant, job: Callable[[Worker], None]) -> None:
+    try:
+        job(entrant.crew.worker(entrant.series))
+    except BrokenError as error:
+        entrant.outcome, entrant.samples = Outcome("broken", str(error)), []

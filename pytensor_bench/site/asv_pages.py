@@ -1,0 +1,54 @@
+"""Two changes to asv's own page: a link to ours, and scripts that need no network."""
+
+import hashlib
+import re
+import tarfile
+from pathlib import Path
+
+from packaging.version import Version
+
+from pytensor_bench import console, index
+from pytensor_bench.errors import BenchError
+
+# The last release of asv whose source archive holds the libraries that its page uses.
+_DONOR = Version("0.5.1")
+_DONOR_SHA256 = "805fc3cc46c0bcf3e7baeaa16a12e4b92f1276c25490db4cb80fc541afa52bfc"
+_LOCAL_NAMES = {
+    "bootstrap.min.css": "bootstrap-3.1.0.min.css",
+    "bootstrap.min.js": "bootstrap-3.1.0.min.js",
+    "jquery-3.3.1.min.js": "jquery-3.3.1.min.js",
+    "jquery.flot.categories.min.js": "jquery.flot-0.8.3.categories.min.js",
+    "jquery.flot.min.js": "jquery.flot-0.8.3.min.js",
+    "jquery.flot.orderBars.js": "jquery.flot.orderBars.js",
+    "jquery.flot.selection.min.js": "jquery.flot-0.8.3.selection.min.js",
+    "jquery.flot.time.min.js": "jquery.flot-0.8.3.time.min.js",
+    "md5.min.js": "md5.js",
+    "stupidtable.min.js": "stupidtable.js",
+}
+_REMOTE = re.compile(r'(src|href)="https://[^"]*/([^"/]+)" integrity="[^"]*" crossorigin="[^"]*"')
+_NAVIGATION_END = '<li id="nav-li-graphdisplay">'
+_LINK = '<li><a href="status.html">Changes and failures</a></li>'
+
+
+def adapt(site: Path) -> None:
+    path = site / "index.html"
+    page = path.read_text(encoding="utf-8").replace(_NAVIGATION_END, _LINK + _NAVIGATION_END)
+    try:
+        _copy_libraries(site / "vendor")
+    except BenchError as error:
+        console.note(f"warning: The graphs will load their scripts from the network. {error}")
+    else:
+        page = _REMOTE.sub(lambda found: f'{found[1]}="vendor/{_LOCAL_NAMES[found[2]]}"', page)
+    path.write_text(page, encoding="utf-8")
+
+
+def _copy_libraries(folder: Path) -> None:
+    path = index.source_archive("asv", _DONOR)
+    if hashlib.sha256(path.read_bytes()).hexdigest() != _DONOR_SHA256:
+        raise BenchError(f"{path} is not the archive that was expected. Delete its folder.")
+    folder.mkdir(exist_ok=True)
+    with tarfile.open(path) as archive:
+        for name in _LOCAL_NAMES.values():
+            content = archive.extractfile(f"asv-{_DONOR}/asv/www/vendor/{name}")
+            assert content is not None
+            (folder / name).write_bytes(content.read())
