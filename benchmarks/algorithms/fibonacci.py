@@ -47,7 +47,7 @@ class Fibonacci(Workload):
 
         @numba.njit
         def fibonacci(start: np.ndarray) -> np.ndarray:
-            a, b = np.int32(1), start[()]
+            a, b = np.int32(1), np.int32(start.item())
             for _ in range(steps):
                 a, b = np.int32(a + b), a
             return np.array(a, np.int32)

@@ -13,7 +13,7 @@ import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from . import guards, series
 from .backends import BACKENDS
@@ -40,8 +40,8 @@ class Stage(ABC):
 
     # Each subject's workload, and the parameters for it.
     subjects: Mapping[str, tuple[type[Workload], Params]] = {}
-    # "usual" are the revision's own, which a first process has brought up to date.
-    caches: Literal["usual", "cold", "warm"] = "usual"
+    # Or "cold" or "warm". The usual ones are the revision's own, as a first process leaves them.
+    caches = "usual"
     samples = 3
     revision = 1
     unit = "seconds"

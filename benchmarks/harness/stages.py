@@ -19,7 +19,7 @@ def import_pytensor(case: None, backend: None) -> float:
     return sys.modules["__main__"].import_seconds
 
 
-def build_graph(case: Case, _: None) -> float:
+def build_graph(case: Case, backend: None) -> float:
     started = time.perf_counter()
     case.symbolic()
     return time.perf_counter() - started

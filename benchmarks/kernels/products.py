@@ -32,7 +32,7 @@ class MatrixVector(Kernel):
 
     def values(self, rng: np.random.Generator) -> Values:
         vectors = {name: rng.normal(size=self.n) for name in ("x", "offset")}
-        return {"a": self.laid_out(rng.normal(size=(self.n, self.n)))} | vectors
+        return {"a": self.laid_out(rng.normal(size=(self.n, self.n))), **vectors}
 
     def graph(self, a: Any, x: Any, offset: Any) -> Any:
         return pt.dot(a, x) + offset

@@ -32,6 +32,8 @@ class ErasEnvironment(Environment):
                 'with others. Keep "pythons": ["auto"], and use neither "matrix" nor --python.'
             )
         self._commit: str | None = None
+        # asv reads this before it sets it.
+        self._requirements = requirements
         super().__init__(conf, python, requirements, tagged_env_vars)
         self._sources = conf.sources
         # Where the commit runs, or else why it does not.

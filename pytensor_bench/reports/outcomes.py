@@ -32,7 +32,7 @@ def check_report(
     label: str, outcomes: Mapping[Series, Outcome], versions: dict[str, str]
 ) -> Report:
     by_name = {series.name: outcome for series, outcome in outcomes.items()}
-    counts = Counter(outcome.status for outcome in outcomes.values())
+    counts: Counter[str] = Counter(outcome.status for outcome in outcomes.values())
     totals = ", ".join(
         f"{counts[status]} {status}" for status in (*_WORST_FIRST, "ok") if counts[status]
     )

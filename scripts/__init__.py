@@ -1,0 +1,1 @@
+"""Upkeep. Not part of the package."""

@@ -1,0 +1,50 @@
+"""A git repository like upstream's, made from source archives, for tests and for scripts/speed."""
+
+import shutil
+import tarfile
+import tempfile
+from pathlib import Path
+
+from packaging.version import Version
+
+from pytensor_bench import index
+from pytensor_bench.histories import git
+
+# Upstream's repository has none of what a build adds to an archive, and `doc` is only large.
+_LEFT_OUT = shutil.ignore_patterns("PKG-INFO", "*.egg-info", "scan_perform.c", "doc", "tests")
+_UNRESOLVED_VERSION = 'def get_versions():\n    raise RuntimeError("only the tags know")\n'
+
+
+class Upstream:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        path.mkdir(parents=True)
+        self.git("init", "--initial-branch=main")
+
+    def git(self, *arguments: str) -> str:
+        settings = ["user.name=test", "user.email=", "commit.gpgsign=false", "tag.gpgsign=false"]
+        options = [word for setting in settings for word in ("-c", setting)]
+        return git.output(self.path, *options, *arguments).decode().strip()
+
+    def commit(self, subject: str) -> str:
+        self.git("add", "--all")
+        self.git("commit", "--allow-empty", "--message", subject)
+        return self.git("rev-parse", "HEAD")
+
+    def append(self, file: str, text: str, subject: str) -> str:
+        with (self.path / file).open("a", encoding="utf-8") as stream:
+            stream.write(f"\n{text}\n")
+        return self.commit(subject)
+
+    def release(self, version: str) -> str:
+        """Replace the files with that release's, and tag the commit."""
+        self.git("rm", "-r", "--quiet", "--ignore-unmatch", ".")
+        archive_path = index.source_archive("pytensor", Version(version))
+        with tempfile.TemporaryDirectory() as scratch, tarfile.open(archive_path) as archive:
+            archive.extractall(scratch, filter="data")
+            [tree] = Path(scratch).iterdir()
+            shutil.copytree(tree, self.path, ignore=_LEFT_OUT, dirs_exist_ok=True)
+        (self.path / "pytensor" / "_version.py").write_text(_UNRESOLVED_VERSION, encoding="utf-8")
+        commit = self.commit(f"Release {version}")
+        self.git("tag", "--annotate", "--message", version, f"rel-{version}")
+        return commit
