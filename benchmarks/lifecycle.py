@@ -48,6 +48,7 @@ class GraphSize(Rewrite):
 
     probe = staticmethod(stages.count_nodes)
     unit = "nodes"
+    needs_first_run = False
 
 
 class ColdCompile(lifecycle.OnBackends):
@@ -56,6 +57,7 @@ class ColdCompile(lifecycle.OnBackends):
     probe = staticmethod(stages.compile_and_call)
     subjects = _COMPILED
     caches = "cold"
+    needs_first_run = False
     samples = 1
 
 
@@ -63,6 +65,7 @@ class WarmCompile(ColdCompile):
     """The same, with the caches that one earlier process has left."""
 
     caches = "warm"
+    needs_first_run = True
 
 
 class PeakMemory(lifecycle.OnBackends):

@@ -42,6 +42,8 @@ class Stage(ABC):
     subjects: Mapping[str, tuple[type[Workload], Params]] = {}
     # Or "cold" or "warm". The usual ones are the revision's own, as a first process leaves them.
     caches = "usual"
+    # Whether a process must run first, for the sake of the caches and the bytecode.
+    needs_first_run = True
     samples = 3
     revision = 1
     unit = "seconds"
@@ -92,7 +94,7 @@ class Runs:
         self._stage = stage
         self._request = [stage.__module__, stage.__name__, backend or "", *params]
         self._scratch = tempfile.TemporaryDirectory()
-        self._is_primed = stage.caches == "cold"
+        self._is_primed = not stage.needs_first_run
 
     def sample(self) -> float:
         folder = Path(self._scratch.name)

@@ -3,7 +3,7 @@ from typing import Any
 
 import numpy as np
 
-from ..harness import Values, pt, pytensor, scipy
+from ..harness import Values, gaps, pt, pytensor, scipy
 from .base import LAYOUTS, Kernel
 
 
@@ -90,7 +90,8 @@ class GammaincGradient(Kernel):
 
     params = [16, 5000]
     keeps = {"ScalarLoop"}
-    # PyTensor stops its series at a term of 1e-10, or 1e-12 in the other branch.
+    skips = [gaps.JAX_SCALAR_LOOP, gaps.TORCH_SCALAR_LOOP]
+    # PyTensor cuts its series off, and the reference is a finite difference.
     tolerance = 1e-6
 
     def values(self, rng: np.random.Generator) -> Values:

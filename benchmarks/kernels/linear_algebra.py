@@ -55,7 +55,7 @@ class BatchedCholesky(Cholesky):
     """The factors of n 4x4 matrices: what Blockwise costs for each."""
 
     params = [2, 1000]
-    keeps = {"Blockwise", "Cholesky"}
+    keeps = {"Blockwise|BlockwiseWithCoreShape", "Cholesky"}
 
     def values(self, rng: np.random.Generator) -> Values:
         return {"covariance": _positive_definite(rng, self.n, 4)}

@@ -64,7 +64,15 @@ def pip_install(
     error: type[BenchError] = BenchError,
 ) -> str:
     # Python compiles the few modules that are used on their first import.
-    command: list[str | Path] = [python, "-m", "pip", "install", "--no-input", "--no-compile", "--no-user"]
+    command: list[str | Path] = [
+        python,
+        "-m",
+        "pip",
+        "install",
+        "--no-input",
+        "--no-compile",
+        "--no-user",
+    ]
     return programs.run([*command, *arguments], failure, error=error, env=_installer_environment())
 
 

@@ -1,0 +1,60 @@
+import pytest
+
+from pytensor_bench.errors import BenchError, UnbuildableError
+from pytensor_bench.histories.history import CommitHistory
+from pytensor_bench.histories.revisions import Commit, Folder
+from scripts.upstream import Upstream
+
+
+@pytest.fixture
+def upstream(tmp_path):
+    repo = Upstream(tmp_path / "a clone")
+    (repo.path / "pytensor").mkdir()
+    repo.append("pytensor/__init__.py", "", "Start")
+    repo.git("tag", "rel-2.34.0")
+    return repo
+
+
+def test_a_commit_stands_after_the_highest_release_behind_it_even_through_a_merge(upstream):
+    upstream.git("switch", "--create", "patches")
+    upstream.commit("Patch")
+    upstream.git("switch", "main")
+    upstream.commit("Feature")
+    upstream.git("tag", "rel-2.35.0")
+    upstream.commit("More")
+    upstream.git("tag", "rel-2.34.1", "patches")
+    upstream.git("merge", "--no-edit", "patches")
+    head = upstream.git("rev-parse", "HEAD")
+    assert str(Commit.of(upstream.path, head).version) == f"2.35.0+3.g{head[:8]}"
+
+
+def test_a_clone_without_tags_is_told_to_fetch_them(upstream):
+    upstream.git("tag", "--delete", "rel-2.34.0")
+    with pytest.raises(UnbuildableError, match="Fetch upstream's tags"):
+        Commit.of(upstream.path, upstream.git("rev-parse", "HEAD"))
+
+
+def test_a_folder_is_taken_with_its_uncommitted_changes_and_without_its_builds(upstream, tmp_path):
+    clean = Folder.of(upstream.path)
+    (upstream.path / "pytensor" / "stale.so").write_text("built elsewhere")
+    assert Folder.of(upstream.path).identity == clean.identity
+    (upstream.path / "pytensor" / "new.py").write_text("x = 1")
+    changed = Folder.of(upstream.path)
+    changed.unpack(tmp_path / "copy")
+    assert changed.identity != clean.identity
+    assert {p.name for p in (tmp_path / "copy/pytensor").iterdir()} == {"__init__.py", "new.py"}
+
+
+def test_a_mirror_follows_its_source(upstream, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTENSOR_BENCH_CACHE", str(tmp_path / "cache"))
+    CommitHistory(upstream.path.as_uri())
+    new = upstream.commit("Later")
+    history = CommitHistory(upstream.path.as_uri())
+    history.update()
+    assert history.commit("main") == new
+
+
+def test_a_name_is_never_taken_for_an_option_of_git(upstream, tmp_path):
+    with pytest.raises(BenchError, match="is not a revision"):
+        CommitHistory(str(upstream.path)).commits(f"--output={tmp_path}/x..main")
+    assert not list(tmp_path.glob("x*"))
