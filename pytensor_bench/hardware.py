@@ -23,6 +23,12 @@ def describe() -> Hardware:
     return Hardware(platform.system(), platform.machine(), _cpu(), str(os.cpu_count()))
 
 
+def usable_cores() -> list[int]:
+    if hasattr(os, "sched_getaffinity"):
+        return sorted(os.sched_getaffinity(0))
+    return list(range(os.cpu_count() or 1))
+
+
 def _cpu() -> str:
     if platform.system() == "Darwin":
         command = ["sysctl", "-n", "machdep.cpu.brand_string"]

@@ -82,17 +82,16 @@ class Fibonacci(Workload):
             return a + b, a
 
         return jax.jit(
-            lambda b: jax.lax.fori_loop(0, self.steps, step, (jnp.int32(1), b), unroll=10)[0]
+            lambda b: jax.lax.fori_loop(0, self.steps, step, (jnp.int32(1), b), unroll=2)[0]
         )
 
     def direct_torch(self) -> Callable[..., Any]:
-        steps = self.steps
-
-        @torch.inference_mode()
-        def fibonacci(start: Any) -> Any:
-            a, b = torch.ones_like(start), start.clone()
-            for _ in range(steps):
-                a, b = b.add_(a), a
-            return a
-
-        return fibonacci
+        # TorchScript halves the cost of the loop. torch.compile would unroll all of it.
+        unit = torch.jit.CompilationUnit(f"""
+def fibonacci(start):
+    a, b = torch.ones_like(start), start.clone()
+    for _ in range({self.steps}):
+        a, b = b.add_(a), a
+    return a
+""")
+        return torch.inference_mode()(unit.fibonacci)

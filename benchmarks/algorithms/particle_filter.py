@@ -7,6 +7,8 @@ from ..harness import Values, Workload, gaps, jax, jnp, numba, pt, scan, torch
 
 PARTICLES, STEPS = 2000, 300
 PERSISTENCE, VARIANCE = 0.95, 0.05
+# A guide table says where to start looking for each of this many equal shares of the weight.
+_CELLS = 2 * PARTICLES
 
 
 class ParticleFilter(Workload):
@@ -42,7 +44,7 @@ class ParticleFilter(Workload):
         def run(*inputs: np.ndarray) -> np.ndarray:
             particles, means = np.zeros(PARTICLES), np.empty(STEPS)
             for t, row in enumerate(zip(*inputs, strict=True)):
-                particles, means[t] = _step(np, _search_in_order, particles, *row)
+                particles, means[t] = _step(np, _search_with_guide, particles, *row)
             return means
 
         return run
@@ -52,8 +54,7 @@ class ParticleFilter(Workload):
         def run(counts: np.ndarray, shocks: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
             particles, means = np.zeros(PARTICLES), np.empty(STEPS)
             moved, cumulative = np.empty(PARTICLES), np.empty(PARTICLES)
-            # Where to start looking for each 2,000th of the total weight, instead of bisecting.
-            guide = np.empty(PARTICLES + 2, np.int64)
+            guide = np.empty(_CELLS + 2, np.uint32)
             for t in range(STEPS):
                 total = weighted = 0.0
                 for i in range(PARTICLES):
@@ -64,12 +65,18 @@ class ParticleFilter(Workload):
                 means[t] = weighted / total
                 guide[:] = 0
                 for i in range(PARTICLES):
-                    guide[int(cumulative[i] * (PARTICLES / total)) + 1] = i + 1
+                    guide[np.uint32(cumulative[i] * (_CELLS / total)) + 1] = i + 1
+                highest = guide[0]
+                for cell in range(_CELLS + 1):
+                    guide[cell] = highest = max(highest, guide[cell])
                 for i in range(PARTICLES):
-                    guide[i + 1] = max(guide[i], guide[i + 1])
-                for i in range(PARTICLES):
-                    chosen = guide[int(uniforms[t, i] * PARTICLES)]
-                    while cumulative[chosen] < uniforms[t, i] * total:
+                    target, chosen = (
+                        uniforms[t, i] * total,
+                        guide[np.uint32(uniforms[t, i] * _CELLS)],
+                    )
+                    # The first step without a branch, which would often be mispredicted.
+                    chosen += cumulative[chosen] < target
+                    while cumulative[chosen] < target:
                         chosen += 1
                     particles[i] = moved[chosen]
             return means
@@ -103,9 +110,12 @@ def _step(xp: Any, search: Any, particles: Any, *row: Any) -> tuple[Any, Any]:
     return moved[search(cumulative, uniform * total)], xp.dot(weights, moved) / total
 
 
-def _search_in_order(cumulative: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """NumPy bisects for sorted targets so much faster that it pays to sort them."""
-    order = targets.argsort()
-    found = np.empty_like(order)
-    found[order] = cumulative.searchsorted(targets[order])
+def _search_with_guide(cumulative: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """searchsorted, which bisects only for the few targets that a table and one step miss."""
+    scale = _CELLS / cumulative[-1]
+    guide = np.bincount((cumulative * scale).astype(np.intp) + 1).cumsum()
+    found = guide.take((targets * scale).astype(np.intp))
+    found += cumulative.take(found) < targets
+    [missed] = (cumulative.take(found) < targets).nonzero()
+    found[missed] = cumulative.searchsorted(targets[missed])
     return found

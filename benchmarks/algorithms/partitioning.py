@@ -29,7 +29,7 @@ class OptimalPartitioning(Workload):
             def consider(start: Any, cost: Any, total: Any, square: Any, best: Any) -> Any:
                 length = pt.maximum(end - start, 1)
                 error = squares[end] - square - (sums[end] - total) ** 2 / length
-                return pt.switch(length >= SHORTEST, pt.minimum(best, cost + error), best)
+                return pt.minimum(best, pt.switch(length >= SHORTEST, cost + error, IMPOSSIBLE))
 
             best = scan(
                 consider,

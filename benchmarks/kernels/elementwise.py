@@ -57,6 +57,7 @@ class GammalnGradient(Kernel):
 
     params = [16, 100_000]
     keeps = {"Elemwise"}
+    skips = [gaps.TORCH_SPECIAL]
 
     def values(self, rng: np.random.Generator) -> Values:
         return {"x": rng.uniform(2, 20, self.n)}
@@ -73,6 +74,7 @@ class ProbitGradient(Kernel):
 
     params = [16, 100_000]
     keeps = {"Elemwise"}
+    skips = [gaps.TORCH_SPECIAL]
 
     def values(self, rng: np.random.Generator) -> Values:
         return {"x": rng.normal(size=self.n)}
@@ -90,7 +92,7 @@ class GammaincGradient(Kernel):
 
     params = [16, 5000]
     keeps = {"ScalarLoop"}
-    skips = [gaps.JAX_SCALAR_LOOP, gaps.TORCH_SCALAR_LOOP]
+    skips = [gaps.NUMBA_SCALAR_LOOP, gaps.JAX_SCALAR_LOOP, gaps.TORCH_SCALAR_LOOP]
     # PyTensor cuts its series off, and the reference is a finite difference.
     tolerance = 1e-6
 

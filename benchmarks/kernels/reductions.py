@@ -80,6 +80,8 @@ class Logsumexp(Kernel):
 class LogsumexpGradient(Logsumexp):
     """Its gradient, which is a softmax."""
 
+    keeps = {"CAReduce|Softmax"}
+
     def graph(self, x: Any) -> Any:
         return pytensor.grad(super().graph(x).sum(), x)
 

@@ -10,6 +10,7 @@ class StochasticVolatility(Model):
     """Student-t returns whose log scale takes a random walk of 3,000 steps: long vectors."""
 
     dimensions = 2 + 3000
+    skips = [gaps.TORCH_SPECIAL]
 
     def generate(self, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
         log_scales = rng.normal(0, 0.02, self.dimensions - 2).cumsum()

@@ -2,13 +2,12 @@
 
 import contextlib
 import functools
-import os
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from pytensor_bench import console
+from pytensor_bench import console, hardware
 from pytensor_bench.measuring.crew import Crew
 from pytensor_bench.measuring.series import Outcome, Series
 from pytensor_bench.measuring.target import Target
@@ -44,9 +43,9 @@ def check(target: Target, chosen: Sequence[Series]) -> Checked:
                     progress.step(f"{series.name}: {outcomes[series].status}")
                     if not (batch and batch[0].workload == series.workload):
                         crew.release()
-        versions.update(crew.versions())
+        versions.update(crew.versions)
 
-    count = min(_MOST_CREWS, os.cpu_count() or 1, len(waiting))
+    count = min(_MOST_CREWS, len(hardware.usable_cores()), len(waiting))
     with contextlib.ExitStack() as stack:
         crews = [stack.enter_context(Crew(target)) for _ in range(count)]
         with ThreadPoolExecutor(count) as pool:

@@ -13,6 +13,8 @@ class Crew(contextlib.ExitStack):
     def __init__(self, target: Target) -> None:
         super().__init__()
         self.target = target
+        # Of the packages that its workers have imported.
+        self.versions: dict[str, str] = {}
         self._workers: dict[str | None, Worker] = {}
         self._used: set[Worker] = set()
 
@@ -33,6 +35,7 @@ class Crew(contextlib.ExitStack):
         self._used.add(worker)
         try:
             job(worker)
+            self.versions |= worker.ask("versions")
         except BrokenError as error:
             # It may have damaged the process, too.
             worker.stop()
@@ -47,13 +50,6 @@ class Crew(contextlib.ExitStack):
     def pin(self, cores: list[int]) -> None:
         for worker in self._workers.values():
             worker.pin(cores)
-
-    def versions(self) -> dict[str, str]:
-        found: dict[str, str] = {}
-        for worker in self._used:
-            with contextlib.suppress(BrokenError):
-                found |= worker.ask("versions")
-        return found
 
     def interrupt(self) -> None:
         """For another thread: end the request that is running."""

@@ -1,12 +1,12 @@
 """Timing several things in turns on one core, so that the machine's mood falls on all alike."""
 
-import os
 import random
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
+from pytensor_bench import hardware
 from pytensor_bench.measuring.crew import Crew
 from pytensor_bench.measuring.series import Outcome, Series
 from pytensor_bench.measuring.worker import BrokenError, Worker
@@ -36,9 +36,9 @@ class Entrant:
 def race(entrants: Sequence[Entrant]) -> None:
     """Give each entrant one sample for each round, or none and the reason why."""
     crews = list(dict.fromkeys(entrant.crew for entrant in entrants))
+    cores = hardware.usable_cores()
     try:
         _prepare(entrants, crews)
-        cores = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else [0]
         for crew in crews:
             crew.pin(cores[-1:])
         _take_turns(entrants)
@@ -63,7 +63,7 @@ def _prepare(entrants: Sequence[Entrant], crews: list[Crew]) -> None:
             if entrant.outcome.status == "ok":
                 entrant.outcome = crew.attempt(entrant.series, entrant.prepare)
 
-    pool = ThreadPoolExecutor(os.cpu_count())
+    pool = ThreadPoolExecutor(len(hardware.usable_cores()))
     try:
         list(pool.map(compile_for, crews))
     finally:

@@ -34,7 +34,7 @@ def measure(target: Target, chosen: Sequence[Series]) -> tuple[list[list[Timing]
             race([*whole, *bare.values()])
             timings.append([_timing(entrant, bare.get(entrant.series)) for entrant in whole])
             progress.step(workload)
-        return timings, {k: v for crew in crews.values() for k, v in crew.versions().items()}
+        return timings, {k: v for crew in crews.values() for k, v in crew.versions.items()}
 
 
 def _timing(whole: Entrant, bare: Entrant | None) -> Timing:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,7 +42,10 @@ class Report:
 
 
 def as_text(blocks: Sequence[Block]) -> str:
-    parts = (_table(block, "simple") if isinstance(block, Table) else block for block in blocks)
+    parts = (
+        _table(block, "simple") if isinstance(block, Table) else textwrap.fill(block, 100)
+        for block in blocks
+    )
     return console.printable("\n\n".join(parts))
 
 

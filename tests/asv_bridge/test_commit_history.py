@@ -30,7 +30,7 @@ def history(tmp_path_factory):
     start = repo.release("3.1.1")
     repo.git("merge", "--no-edit", "--no-ff", "patches")
     merge = repo.git("rev-parse", "HEAD")
-    unbuildable = repo.append("pytensor/scan/scan_perform.pyx", "not cython", "Break the build")
+    unbuildable = repo.append("pytensor/scan/scan_perform.pyx", "def broken(:", "Break the build")
     repo.git("revert", "--no-edit", "HEAD")
     mended = repo.git("rev-parse", "HEAD")
     slow = repo.append("pytensor/compile/executor.py", SLOWDOWN, HOSTILE)

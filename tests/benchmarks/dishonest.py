@@ -35,7 +35,7 @@ class Unblocked(Honest):
         return jax.jit(jnp.exp)
 
     def direct_jax(self):
-        return jnp.exp
+        return lambda x: jnp.exp(x)
 
     def direct_numba(self):
         return np.exp
@@ -50,7 +50,7 @@ class Awaited(Honest):
 
         class Watched:
             last = None
-            lower = trace = None
+            lower, trace = exp.lower, exp.trace
 
             def __call__(self, x):
                 assert self.last is None or self.last.is_ready(), "the last call was not awaited"
