@@ -39,7 +39,8 @@ class Rewrite(lifecycle.OnBackends):
 
     probe = staticmethod(stages.rewrite)
     subjects = _REWRITTEN
-    backends = ["c", "numba", "jax"]
+    # JAX's and torch's modes have much the same rewrites, less fusion.
+    backends = ["c", "numba"]
     samples = 1
 
 

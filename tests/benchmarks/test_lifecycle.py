@@ -46,7 +46,7 @@ def test_a_cold_sample_runs_the_real_compiler_although_the_modules_are_in_our_ca
 
 
 def test_the_other_stages_give_figures_of_their_kind(target):
-    names = r"Import|BuildGraph.*radon|(GraphSize|Rewrite|PeakMemory)\.track_jax.*radon"
+    names = r"Import|BuildGraph.*radon|(GraphSize|Rewrite|PeakMemory)\.track_numba.*radon"
     with Worker(target) as worker:
         chosen = Selection(patterns=[rf"^lifecycle\.({names})"]).of(target)
         values = {each.name.split(".")[1]: worker.sample(each) for each in chosen}

@@ -38,8 +38,11 @@ def test_the_work_changes_only_with_its_revision_and_no_name_is_lost(target):
     with Worker(target) as worker:
         now = {
             workload: " ".join(
-                [members[0].version, worker.ask("fingerprint", name=members[0].name)]
-                + sorted(series.implementation for series in members)
+                [
+                    members[0].version,
+                    worker.ask("fingerprint", name=members[0].name),
+                    *sorted(series.implementation for series in members),
+                ]
             )
             for workload, members in by_workload.items()
         }

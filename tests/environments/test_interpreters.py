@@ -33,7 +33,8 @@ def test_an_inactive_pyenv_shim_is_passed_over_for_the_real_one(tmp_path):
 def test_micromamba_fetches_one_from_conda_forge_alone(tmp_path):
     script(
         tmp_path / "bin/micromamba",
-        f'echo "$@" > "{tmp_path}/asked"; /bin/mkdir -p "$7/bin"; /bin/ln -s "{REAL}" "$7/bin/python"',
+        f'echo "$@" > "{tmp_path}/asked";'
+        f'/bin/mkdir -p "$7/bin"; /bin/ln -s "{REAL}" "$7/bin/python"',
     )
     assert interpreters.find(OWN) == REAL
     assert "--override-channels --channel conda-forge" in (tmp_path / "asked").read_text()
