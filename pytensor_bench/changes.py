@@ -43,22 +43,28 @@ class Change:
 
 def steps(history: History, records: Sequence[Record]) -> list[Step]:
     """Oldest first. The records are one machine's. Direct rows hold no PyTensor, so have none."""
-    by_commit = {record.commit: record for record in records}
+    # A commit that could not be installed has no era, and says nothing about any one series.
+    by_commit = {record.commit: record for record in records if record.notes.era}
     ordered = [by_commit[commit] for commit in history.in_order(set(by_commit))]
     found = []
     for position, head in enumerate(ordered):
         waiting = {name for name in _measured(head) if ".time_direct_" not in name}
+        # Fixed ones, which may have come back slower than they last were.
+        fixed: set[str] = set()
         for base in reversed(ordered[:position]):
-            if not waiting:
+            if not (waiting or fixed):
                 break
             shared = {
                 name
-                for name in waiting.intersection(_measured(base))
-                if base.readings[name].version == head.readings[name].version
+                for name in _measured(base)
+                if (name in waiting or (name in fixed and _is_ok(base, name)))
+                and base.readings[name].version == head.readings[name].version
             }
             if shared and git.is_ancestor(history.repo, base.commit, head.commit):
                 found += [Step(name, base, head) for name in sorted(shared)]
                 waiting -= shared
+                fixed -= shared
+                fixed |= {name for name in shared if _is_ok(head, name) and not _is_ok(base, name)}
     return found
 
 
@@ -95,6 +101,10 @@ def _change(step: Step) -> Change | None:
         kind = verdict.kind if verdict.interval else "unconfirmed"
         return Change(step, kind, verdict, pairs.across_eras)
     return Change(step, "unconfirmed", None, across_eras) if step.raw_move >= _SUSPICIOUS else None
+
+
+def _is_ok(record: Record, series: str) -> bool:
+    return record.readings[series].outcome.status == "ok"
 
 
 def _measured(record: Record) -> Iterator[str]:

@@ -62,3 +62,10 @@ def test_a_step_reaches_over_what_was_not_measured(history, record):
     gap = record("3.0.3", None, status="unmeasured")
     [step] = changes.steps(history, [record("3.1.1", 2), gap, record("3.0.0", 1)])
     assert (history.label(step.base.commit), step.raw_ratio) == ("3.0.0", 2)
+
+
+def test_a_series_that_is_fixed_is_also_compared_with_its_last_number(history, record):
+    crashes = [record(release, None, status="broken") for release in ("3.0.3", "3.0.7")]
+    back = record("3.1.1", 2, pairs=Pairs("1", 0.05, False, TWICE))
+    found = kinds(history, record("3.0.0", 1), *crashes, back)
+    assert [kind for kind, _ in found] == ["broken", "slower", "fixed"]

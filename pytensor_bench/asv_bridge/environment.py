@@ -39,7 +39,7 @@ class ErasEnvironment(Environment):
         # Where the commit runs, or else why it does not.
         self.placement: Target | Outcome = Outcome("unmeasured", "no commit is installed")
         self._series: dict[str, Series] = {}
-        self.on_outcome: Callable[[Series, Outcome], None] = _announce_failure
+        self.on_outcome: Callable[[Series, Outcome], None] = lambda series, outcome: None
 
     @classmethod
     def matches(cls, python: str) -> bool:
@@ -118,15 +118,11 @@ class ErasEnvironment(Environment):
         notes.versions |= report.get("versions", {})
         if code == 0:
             return Outcome("ok"), reply
-        cache.new_log(f"{self.placement.install.revision.version}-benchmark").write_text(
-            f"{series.name}\n{output}", encoding="utf-8"
-        )
+        reason = report.get("reason") or programs.describe_exit(code)
         if code == util.TIMEOUT_RETCODE:
-            return Outcome("broken", f"timed out after {options['timeout']:.0f} s"), reply
-        return Outcome("broken", report.get("reason") or programs.describe_exit(code)), reply
-
-
-def _announce_failure(series: Series, outcome: Outcome) -> None:
-    """Without --show-stderr, asv would say only `failed` or `n/a`."""
-    if outcome.status in ("broken", "unmeasured"):
-        console.note(f"{outcome.status}: {series.name}: {outcome.reason}")
+            reason = f"timed out after {options['timeout']:.0f} s"
+        log = cache.new_log("benchmark")
+        log.write_text(f"{series.name} on {self.placement.label}\n{output}", encoding="utf-8")
+        # asv itself would say no more than "failed".
+        console.note(f"{series.name} failed: {reason}. Log: {log}")
+        return Outcome("broken", reason), reply

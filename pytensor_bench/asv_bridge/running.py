@@ -9,6 +9,7 @@ from typing import Any
 
 from asv import util
 from asv.benchmarks import Benchmarks
+from asv.console import log
 from asv.repo import get_repo
 from asv.results import Results
 from asv.runner import run_benchmarks
@@ -28,6 +29,7 @@ class Ledger:
     def __init__(self, conf: Any, repo: str | None = None) -> None:
         # Whatever asv would say, we say in our own words.
         logging.getLogger().setLevel(logging.CRITICAL)
+        log.dot = lambda: None
         if repo:
             conf.repo = repo if is_url(repo) else str(Path(repo).expanduser().resolve())
         self._conf, self._repo = conf, get_repo(conf)

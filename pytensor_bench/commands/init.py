@@ -34,9 +34,10 @@ def init(folder: Path, repo: str | None) -> int:
                 write_atomically(folder / name, text)
     except OSError as error:
         raise BenchError(f"Could not write in {folder}: {error.strerror}. Name another.") from None
-    asv = shlex.quote(str(Path(sys.executable).with_name("asv")))
-    print(f"The workspace is ready. In {folder}, run pytensor-bench, or stock asv:")
-    print(f"  {asv} run -b Fibonacci {shlex.quote(config['branches'][0] + '^!')}")
+    print(f"The workspace is ready. In {folder}, use either of these:")
+    for program in ("pytensor-bench", "asv"):
+        path = str(Path(sys.executable).with_name(program))
+        print(" ", shlex.join([path, "run", "-b", "Fibonacci", config["branches"][0] + "^!"]))
     return 0
 
 

@@ -54,6 +54,7 @@ def _attempt(stack: Stack, name: str) -> Layer | UnavailableError:
     try:
         folder = cache.entry("layers", f"{name}-{key}", functools.partial(_BUILDERS[name], stack))
     except UnavailableError as error:
+        console.note(f"warning: The benchmarks that need {name} are left out. {error}")
         return error
     return Layer(name, folder)
 

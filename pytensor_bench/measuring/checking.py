@@ -2,13 +2,16 @@
 
 import contextlib
 import functools
-from collections import defaultdict, deque
+import queue
+import threading
+from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import groupby, takewhile
 
 from pytensor_bench import console, hardware
-from pytensor_bench.measuring.crew import Crew
+from pytensor_bench.measuring.crew import Crew, imported_by
 from pytensor_bench.measuring.series import Outcome, Series
 from pytensor_bench.measuring.target import Target
 from pytensor_bench.measuring.worker import Worker
@@ -27,37 +30,37 @@ class Checked:
 def check(target: Target, chosen: Sequence[Series]) -> Checked:
     # One library to a crew, since two C compilations would only wait for each other's lock.
     by_library = defaultdict(list)
-    for series in chosen:
+    for series in sorted(chosen, key=lambda series: series.workload):
         by_library[series.role == "lifecycle", series.library].append(series)
-    waiting = deque(by_library.values())
     outcomes: dict[Series, Outcome] = {}
-    versions: dict[str, str] = {}
     progress = console.Progress(len(chosen))
+    crews = [Crew(target) for _ in range(min(_MOST_CREWS, len(hardware.usable_cores())))]
+    idle: queue.SimpleQueue[Crew] = queue.SimpleQueue()
+    interrupted = threading.Event()
 
-    def work(crew: Crew) -> None:
-        with contextlib.suppress(IndexError):
-            while batch := waiting.popleft():
-                while batch:
-                    series = batch.pop(0)
+    def work(batch: list[Series]) -> None:
+        crew = idle.get()
+        try:
+            for _, members in groupby(batch, lambda series: series.workload):
+                for series in takewhile(lambda _: not interrupted.is_set(), members):
                     outcomes[series] = crew.attempt(series, functools.partial(_verify, series))
                     progress.step(f"{series.name}: {outcomes[series].status}")
-                    if not (batch and batch[0].workload == series.workload):
-                        crew.release()
-        versions.update(crew.versions)
+                crew.release()
+        finally:
+            idle.put(crew)
 
-    count = min(_MOST_CREWS, len(hardware.usable_cores()), len(waiting))
     with contextlib.ExitStack() as stack:
-        crews = [stack.enter_context(Crew(target)) for _ in range(count)]
-        with ThreadPoolExecutor(count) as pool:
+        for crew in crews:
+            idle.put(stack.enter_context(crew))
+        with ThreadPoolExecutor(len(crews)) as pool:
             try:
-                list(pool.map(work, crews))
+                list(pool.map(work, by_library.values()))
             except BaseException:
-                for batch in by_library.values():
-                    batch.clear()
+                interrupted.set()
                 for crew in crews:
                     crew.interrupt()
                 raise
-    return Checked({series: outcomes[series] for series in chosen}, versions)
+    return Checked({series: outcomes[series] for series in chosen}, imported_by(crews))
 
 
 def _verify(series: Series, worker: Worker) -> None:

@@ -1,8 +1,9 @@
 """The workers of one revision: one for each layer, since a layer changes what is loaded."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
+from pytensor_bench import console
 from pytensor_bench.errors import UnavailableError
 from pytensor_bench.measuring.series import Outcome, Series
 from pytensor_bench.measuring.target import Target
@@ -40,7 +41,11 @@ class Crew(contextlib.ExitStack):
             # It may have damaged the process, too.
             worker.stop()
             self._used.discard(worker)
-            return self.attempt(series, job) if was_used else Outcome("broken", str(error))
+            if was_used:
+                return self.attempt(series, job)
+            if not worker.is_killed:
+                console.note(f"{series.name} failed: {error}. Log: {worker.log}")
+            return Outcome("broken", str(error))
         return Outcome("ok")
 
     def release(self) -> None:
@@ -55,3 +60,7 @@ class Crew(contextlib.ExitStack):
         """For another thread: end the request that is running."""
         for worker in list(self._workers.values()):
             worker.kill()
+
+
+def imported_by(crews: Iterable[Crew]) -> dict[str, str]:
+    return {name: version for crew in crews for name, version in crew.versions.items()}

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from pytensor_bench import console
-from pytensor_bench.measuring.crew import Crew
+from pytensor_bench.measuring.crew import Crew, imported_by
 from pytensor_bench.measuring.interleaving import Entrant, race
 from pytensor_bench.measuring.series import Series
 from pytensor_bench.measuring.target import Target
@@ -34,7 +34,7 @@ def measure(target: Target, chosen: Sequence[Series]) -> tuple[list[list[Timing]
             race([*whole, *bare.values()])
             timings.append([_timing(entrant, bare.get(entrant.series)) for entrant in whole])
             progress.step(workload)
-        return timings, {k: v for crew in crews.values() for k, v in crew.versions.items()}
+    return timings, imported_by(crews.values())
 
 
 def _timing(whole: Entrant, bare: Entrant | None) -> Timing:

@@ -40,7 +40,7 @@ class Worker:
         self._target = target
         self._variables = target.variables(layer)
         self._process: subprocess.Popen[str] | None = None
-        self._is_killed = False
+        self.is_killed = False
         self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         self.log = cache.new_log("worker")
 
@@ -103,12 +103,12 @@ class Worker:
 
     def kill(self) -> None:
         """For good, and from any thread."""
-        self._is_killed = True
+        self.is_killed = True
         if process := self._process:
             _kill(process)
 
     def _start(self) -> "subprocess.Popen[str]":
-        if self._is_killed:
+        if self.is_killed:
             raise BrokenError("interrupted")
         folder = self._target.sources.benchmarks
         with self.log.open("ab") as log:

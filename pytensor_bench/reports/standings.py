@@ -47,6 +47,7 @@ def _long_table(standing: Standing) -> Block:
             row.loses_to or "",
         ]
         for row in standing.rows
+        if not (row.series.role == "gpu" and row.outcome.status == "skipped")
     ]
     return Table([standing.workload, "time", "ratio", "unwrapped", "loses to"], rows, (1, 2, 3))
 

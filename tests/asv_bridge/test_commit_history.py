@@ -9,7 +9,6 @@ from playwright.sync_api import expect
 from pytensor_bench import records
 from scripts.upstream import Upstream
 
-SERIES = "overhead.Exp.time_c(True)"
 SELECTION = r"overhead\.Exp\.time_c\(True"
 HOSTILE = "<img src=x onerror=alert(1)> $(touch pwned) `x` \x1b[31m"
 SLOWDOWN = """
@@ -58,15 +57,12 @@ def stored(shell):
 
 def test_run_confirms_the_slow_commit_and_goes_past_the_unbuildable_one(shell, history, first_run):
     report = json.loads((shell.folder / "run.json").read_bytes())
-    large = [
-        c for c in report["changes"] if c["verdict"] != "unconfirmed" and (c["ratio"] or 9) > 5
-    ]
+    large = [change for change in report["changes"] if (change["ratio"] or 0) > 5]
+    statuses = {each["commit"]: each["results"][0]["status"] for each in report["revisions"]}
     assert first_run.returncode == 1
-    assert [(change["verdict"], change["head"]) for change in large] == [
-        ("broken", history.unbuildable),
-        ("slower", history.slow),
-        ("fixed", history.mended),
-    ]
+    assert [(change["verdict"], change["head"]) for change in large] == [("slower", history.slow)]
+    assert statuses.pop(history.unbuildable) == "broken"
+    assert list(statuses.values()) == ["ok"] * 3
     assert "scan_perform.pyx does not compile" in first_run.stdout
     assert "left]" in first_run.stderr
     assert "html/commits" in first_run.stdout
