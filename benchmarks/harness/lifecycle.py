@@ -144,6 +144,8 @@ def private_caches(folder: Path, share_objects: bool) -> dict[str, str]:
         "JAX_COMPILATION_CACHE_DIR": str(folder / "jax"),
         "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
         "TORCHINDUCTOR_CACHE_DIR": str(folder / "torch"),
+        # As for a user, torch tries out the processor's instructions.
+        "TORCHINDUCTOR_VEC_ISA_OK": "",
         # torch keeps its precompiled headers under this one.
         "TMPDIR": str(folder / "tmp"),
     }

@@ -112,7 +112,7 @@ class ErasEnvironment(Environment):
             return Outcome("unmeasured", str(error)), None
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             report_file = Path(scratch, "report.json")
-            variables |= {"PYTENSOR_BENCH_REPORT": str(report_file), "TMPDIR": scratch}
+            variables = {"PYTENSOR_BENCH_REPORT": str(report_file), "TMPDIR": scratch} | variables
             output, _, code = reply = self._launch(args, variables, options)
             report = json.loads(report_file.read_bytes()) if report_file.exists() else {}
         notes.versions |= report.get("versions", {})

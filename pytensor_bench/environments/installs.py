@@ -42,8 +42,7 @@ class Install:
         if layer_name:
             layer = ensure_layer(self.stack, layer_name)
             paths.append(layer.site)
-            # torch keys this cache on the traced graph and on its own source.
-            variables |= layer.variables | {"TORCHINDUCTOR_CACHE_DIR": str(layer.folder / "cache")}
+            variables |= layer.variables
         python_path = os.pathsep.join(map(str, paths))
         return variables | {
             "PYTHONPATH": python_path,

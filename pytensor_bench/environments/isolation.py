@@ -8,7 +8,6 @@ _INHERITED = (
     "LC_ALL",
     "LOGNAME",
     "PATH",
-    "TMPDIR",
     "USER",
     # Some interpreters, compilers and GPUs are not found without these.
     "CUDA_VISIBLE_DEVICES",

@@ -27,7 +27,14 @@ class Layer:
 
     @property
     def variables(self) -> dict[str, str]:
-        variables = {}
+        variables = {
+            # torch keys this cache on the traced graph and on its own source.
+            "TORCHINDUCTOR_CACHE_DIR": str(self.folder / "cache"),
+            # It keeps its precompiled headers here, and they take ten seconds to make.
+            "TMPDIR": str(self.folder),
+            # Or each process starts more processes, to try what the processor says it can do.
+            "TORCHINDUCTOR_VEC_ISA_OK": "1",
+        }
         conda = self.folder / "prefix"
         if conda.exists():
             # conda's torch looks for its headers beside the interpreter, which is not conda's.

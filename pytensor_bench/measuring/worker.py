@@ -120,7 +120,7 @@ class Worker:
                 text=True,
                 cwd=self._scratch.name,
                 # The worker is killed, so it can't remove its own temporary files.
-                env=self._variables | {"TMPDIR": self._scratch.name},
+                env={"TMPDIR": self._scratch.name} | self._variables,
                 process_group=0,
             )
         return self._process
