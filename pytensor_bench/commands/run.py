@@ -84,12 +84,15 @@ def _measure(asv_run: Run, ledger: Ledger, commits: list[str], chosen: list[Seri
     if known := sum(commit in commits for commit, _ in done):
         console.note(f"Skipping {known} results that are measured already")
     missing = {commit: [s for s in chosen if (commit, s.name) not in done] for commit in commits}
-    progress = console.Progress(sum(map(len, missing.values())))
+    # Skips take no time, and would make the estimate too short.
+    timed = {series.name for series in chosen if not series.skip}
+    progress = console.Progress(sum(s.name in timed for todo in missing.values() for s in todo))
     for commit in filter(missing.get, commits):
         label = ledger.history.label(commit)
 
         def show(series: Series, outcome: Outcome, label: str = label) -> None:
-            progress.step(f"{label} {series.name}: {outcome.status}")
+            if series.name in timed:
+                progress.step(f"{label} {series.name}: {outcome.status}")
 
         asv_run.measure(commit, missing[commit], show)
 

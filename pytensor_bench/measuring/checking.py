@@ -33,7 +33,7 @@ def check(target: Target, chosen: Sequence[Series]) -> Checked:
     for series in sorted(chosen, key=lambda series: series.workload):
         by_library[series.role == "lifecycle", series.library].append(series)
     outcomes: dict[Series, Outcome] = {}
-    progress = console.Progress(len(chosen))
+    progress = console.Progress(sum(not series.skip for series in chosen))
     crews = [Crew(target) for _ in range(min(_MOST_CREWS, len(hardware.usable_cores())))]
     idle: queue.SimpleQueue[Crew] = queue.SimpleQueue()
     interrupted = threading.Event()
@@ -44,7 +44,8 @@ def check(target: Target, chosen: Sequence[Series]) -> Checked:
             for _, members in groupby(batch, lambda series: series.workload):
                 for series in takewhile(lambda _: not interrupted.is_set(), members):
                     outcomes[series] = crew.attempt(series, functools.partial(_verify, series))
-                    progress.step(f"{series.name}: {outcomes[series].status}")
+                    if not series.skip:
+                        progress.step(f"{series.name}: {outcomes[series].status}")
                 crew.release()
         finally:
             idle.put(crew)
