@@ -97,25 +97,29 @@ class Runs:
         self._is_primed = not stage.needs_first_run
 
     def sample(self) -> float:
-        folder = Path(self._scratch.name)
         if not self._is_primed:
-            self._run(folder)
+            self._run(self._stage.caches)
             self._is_primed = True
-        if self._stage.caches == "cold":
-            shutil.rmtree(folder)
-            folder.mkdir()
-        return self._run(folder)
+        return self._run(self._stage.caches)
 
     def verify(self) -> None:
         """Each process has verified its own function."""
 
-    def _run(self, folder: Path) -> float:
+    def check(self) -> None:
+        """Nothing is timed, so the state of the caches does not matter."""
+        self._run("usual")
+
+    def _run(self, caches: str) -> float:
+        folder = Path(self._scratch.name)
+        if caches == "cold":
+            shutil.rmtree(folder)
+            folder.mkdir()
         answer_file = folder / "answer.json"
         answer_file.unlink(missing_ok=True)
         root = Path(__file__).resolve().parents[2]
         variables = dict(os.environ)
-        if self._stage.caches != "usual":
-            variables |= private_caches(folder, share_objects=self._stage.caches == "warm")
+        if caches != "usual":
+            variables |= private_caches(folder, share_objects=caches == "warm")
         code = subprocess.call(
             [sys.executable, "-c", _CHILD, str(root), __name__, str(answer_file), *self._request],
             env=variables,

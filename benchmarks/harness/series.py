@@ -23,6 +23,9 @@ class Measurable(Protocol):
 
     def verify(self) -> None: ...
 
+    def check(self) -> None:
+        """Do the work and verify it, as cheaply as can be."""
+
 
 @dataclass(frozen=True)
 class Method:

@@ -52,6 +52,10 @@ class Trial:
         ):
             raise Rejected("two calls gave the same draws: the generator does not advance")
 
+    def check(self) -> None:
+        # Warming up has made the many calls.
+        self.verify()
+
     def _placed(self, problem: Problem) -> list[Any]:
         return [self._implementation.place(aligned_copy(array)) for array in problem.inputs]
 

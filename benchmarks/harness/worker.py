@@ -33,6 +33,9 @@ class _Requests:
     def verify(self, name: str, unwrapped: bool = False) -> None:
         self._measurable(name, unwrapped).verify()
 
+    def check(self, name: str) -> None:
+        self._measurable(name, unwrapped=False).check()
+
     def release(self) -> None:
         workload.forget_compiled()
         lifecycle.runs_of.cache_clear()

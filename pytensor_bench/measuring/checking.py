@@ -18,7 +18,6 @@ from pytensor_bench.measuring.worker import Worker
 
 # Each holds up to a gigabyte, and there are only so many backends to share out.
 _MOST_CREWS = 4
-_SAMPLES_BEFORE_VERIFYING = 3
 
 
 @dataclass(frozen=True)
@@ -65,6 +64,4 @@ def check(target: Target, chosen: Sequence[Series]) -> Checked:
 
 
 def _verify(series: Series, worker: Worker) -> None:
-    for _ in range(1 if series.role == "lifecycle" else _SAMPLES_BEFORE_VERIFYING):
-        worker.sample(series)
-    worker.verify(series)
+    worker.ask("check", series.timeout, name=series.name)
