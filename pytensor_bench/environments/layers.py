@@ -39,9 +39,10 @@ class Layer:
         if conda.exists():
             # conda's torch looks for its headers beside the interpreter, which is not conda's.
             variables["CPLUS_INCLUDE_PATH"] = str(conda / "include")
-            # It also needs a newer C++ library than the system's, which NumPy would load first.
-            if (cxx_library := conda / "lib" / "libstdc++.so.6").exists():
-                variables["LD_PRELOAD"] = str(cxx_library)
+            # It needs a newer C++ library than the system's, which NumPy would load first, and
+            # the vectorised kernels that it compiles are not linked to the SLEEF that they call.
+            needed = (conda / "lib" / name for name in ("libstdc++.so.6", "libsleef.so"))
+            variables["LD_PRELOAD"] = ":".join(str(path) for path in needed if path.exists())
         if self.name == "jax-cuda":
             variables |= {"JAX_PLATFORMS": "cuda", "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
         return variables
