@@ -17,7 +17,7 @@ from pytensor_bench.workspace import COMMITS_CONFIG, RELEASES_CONFIG, Workspace
 
 # Two pairs of neighbours, one with a speed-up between them and one with a regression.
 FIRST_TASTE = ("2.26.3", "2.26.4", "3.1.1", "3.1.2")
-_LEAST_SECONDS_FOR_PAIRING = 240
+_LEAST_SECONDS_FOR_PAIRING = 180
 
 
 def run(names: Sequence[str], steps: int | None, confirm: bool, options: Options) -> int:
@@ -46,7 +46,8 @@ def run(names: Sequence[str], steps: int | None, confirm: bool, options: Options
     stored = _current(records.read_all(ledger.results, asv_run.machine), chosen)
     relevant = [step for step in changes.steps(history, stored) if step.head.commit in commits]
     if confirm:
-        seconds = max(_LEAST_SECONDS_FOR_PAIRING, time.monotonic() - started)
+        # The first taste spends most of its time on installs, and should stay short.
+        seconds = max(_LEAST_SECONDS_FOR_PAIRING, time.monotonic() - started if names else 0)
         confirming.confirm(history, asv_run.newest.sources, chosen, relevant, seconds)
     ledger.publish()
 

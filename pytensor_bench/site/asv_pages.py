@@ -1,6 +1,7 @@
-"""Two changes to asv's own page: a link to ours, and scripts that need no network."""
+"""Changes to asv's own page: a link to ours, legible tags, and scripts that need no network."""
 
 import hashlib
+import json
 import re
 import tarfile
 from pathlib import Path
@@ -30,7 +31,8 @@ _NAVIGATION_END = '<li id="nav-li-graphdisplay">'
 _LINK = '<li><a href="status.html">Changes and failures</a></li>'
 
 
-def adapt(site: Path) -> None:
+def adapt(site: Path, commits: set[str]) -> None:
+    _thin_out_tags(site / "index.json", commits)
     path = site / "index.html"
     page = path.read_text(encoding="utf-8").replace(_NAVIGATION_END, _LINK + _NAVIGATION_END)
     try:
@@ -40,6 +42,19 @@ def adapt(site: Path) -> None:
     else:
         page = _REMOTE.sub(lambda found: f'{found[1]}="vendor/{_LOCAL_NAMES[found[2]]}"', page)
     path.write_text(page, encoding="utf-8")
+
+
+def _thin_out_tags(path: Path, commits: set[str]) -> None:
+    """Where only releases were measured, the labels of the others would cover theirs."""
+    data = json.loads(path.read_bytes())
+    commit_of = {tag: data["revision_to_hash"][str(place)] for tag, place in data["tags"].items()}
+    only_releases = commits <= set(commit_of.values())
+    data["tags"] = {
+        tag.removeprefix("rel-"): place
+        for tag, place in data["tags"].items()
+        if commit_of[tag] in commits or not only_releases
+    }
+    path.write_text(json.dumps(data), encoding="utf-8")
 
 
 def _copy_libraries(folder: Path) -> None:

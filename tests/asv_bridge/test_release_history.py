@@ -63,6 +63,12 @@ def test_a_benchmark_is_one_line_across_eras(shell):
     assert len([values for _, values in json.loads(graph.read_bytes()) if values[1]]) == 3
 
 
+def test_the_site_shows_only_the_benchmarks_and_releases_that_were_run(shell):
+    index = json.loads((shell.folder / "html/releases/index.json").read_bytes())
+    assert {name.rpartition("_")[2] for name in index["benchmarks"]} == {"c", "numba", "torch"}
+    assert set(index["tags"]) == {"2.26.4", "3.0.7", "3.1.1"}
+
+
 def test_the_site_draws_its_graphs_without_the_network_and_shows_the_crash(shell, browse):
     with browse(shell, CONFIG[1]) as page:
         page.get_by_role("link", name="Changes and failures").click()
