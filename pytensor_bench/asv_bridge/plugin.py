@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from asv import util
-from asv.commands import Command
+from asv.commands import Command, find
 from asv.commands.publish import Publish
 from asv.console import log
 from asv.machine import Machine
@@ -14,7 +14,15 @@ from asv.repo import get_repo
 from asv.results import Results
 
 from pytensor_bench import console
-from pytensor_bench.asv_bridge import configs, environment, machine, publishing, repos, saving
+from pytensor_bench.asv_bridge import (
+    configs,
+    environment,
+    finding,
+    machine,
+    publishing,
+    repos,
+    saving,
+)
 from pytensor_bench.errors import BenchError
 from pytensor_bench.workspace import Workspace
 
@@ -26,6 +34,7 @@ __all__ = ["environment", "repos"]
 def setup() -> None:
     Results.save = saving.save
     Publish.run = staticmethod(publishing.publish)
+    find.run_benchmarks = finding.run_benchmarks
     # Its worker processes would install commits into copies of the environment.
     util.get_multiprocessing = lambda parallel: (1, None)
     console.before_note.append(log.flush)
