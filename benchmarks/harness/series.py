@@ -93,6 +93,11 @@ def reported(step: Callable[..., Any], on_success: bool = True) -> Any:
 
 
 def _report(reason: str | None) -> None:
+    _write(json.dumps({"reason": reason, "versions": imported_versions()}))
+
+
+# asv repeats setup and teardown between samples, where a write would disturb the next one.
+@functools.lru_cache(maxsize=1)
+def _write(report: str) -> None:
     if path := os.environ.get("PYTENSOR_BENCH_REPORT"):
-        report = {"reason": reason, "versions": imported_versions()}
-        Path(path).write_text(json.dumps(report), encoding="utf-8")
+        Path(path).write_text(report, encoding="utf-8")

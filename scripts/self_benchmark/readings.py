@@ -7,7 +7,7 @@ import timeit
 
 from asv_runner.discovery import get_benchmark_from_name
 
-_TURNS = 9
+_TURNS = 25
 
 
 def compare(root: str, asv_id: str) -> tuple[float, float]:
