@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from . import guards, runtimes
+from . import compat, guards, runtimes
 from .graphs import Graph
 from .libraries import pytensor
 
@@ -26,6 +26,7 @@ class Backend:
     def mode(self, workload: "Workload") -> Any:
         modes = importlib.import_module("pytensor.compile.mode")
         mode = modes.get_mode(self.mode_name or modes.Mode(linker="cvm", optimizer="fast_run"))
+        compat.forget_earlier_functions(mode.linker)
         return mode.excluding(*workload.excluding) if workload.excluding else mode
 
     def compile(self, graph: Graph, workload: "Workload") -> Any:

@@ -27,3 +27,10 @@ def draw(distribution: str, *parameters: Any) -> tuple[Any, dict[Any, Any]]:
 def convolve(signal: Any, kernel: Any) -> Any:
     """Importing pytensor.tensor does not import this module in every release that has it."""
     return importlib.import_module("pytensor.tensor.signal").convolve1d(signal, kernel, "valid")
+
+
+def forget_earlier_functions(linker: Any) -> None:
+    """Copies of the torch linker share one list of every helper that was ever generated, and each
+    call goes through all of it. In a worker, a function would pay for those compiled before it.
+    """
+    getattr(linker, "gen_functors", []).clear()
