@@ -7,8 +7,8 @@ from benchmarks import overhead
 from benchmarks.harness import backends, workload
 for kind, params in (overhead.ManyArguments, ()), (overhead.Exp, (True,)):
     case = workload.case_of(kind, params)
-    function = backends.BACKENDS["torch"].compile(case.symbolic(), case.workload)
-    print(len(function.vm.jit_fn.gen_functors))
+    backends.BACKENDS["torch"].compile(case.symbolic(), case.workload)
+    print(len(sys.modules["pytensor.compile.mode"].get_mode("PYTORCH").linker.gen_functors))
 """
 
 
