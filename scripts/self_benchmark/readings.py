@@ -19,8 +19,10 @@ def compare(root: str, asv_id: str) -> tuple[float, float]:
     plain = timeit.Timer(call, globals={"f": trial._function, "x": trial._arguments[0]})
     references, ratios = [], []
     for _ in range(_TURNS):
-        reading = statistics.median(benchmark.do_run()["samples"])
-        calls = max(1, round(0.01 / reading))
+        result = benchmark.do_run()
+        reading = statistics.median(result["samples"])
+        # As many as in one of asv's samples, so that both are interrupted equally often.
+        calls = result["number"] * trial.calls_per_batch
         references.append(statistics.median(plain.repeat(10, calls)) / calls)
         ratios.append(reading / references[-1])
     return statistics.median(references), statistics.median(ratios)
