@@ -16,6 +16,7 @@ class Exp(Workload):
     keeps = {"Elemwise"}
     static_shapes = False
     tracks_unwrapped = True
+    counted_params: list[bool] | None = [True]
     size = 1000
 
     def values(self, rng: np.random.Generator) -> Values:
@@ -46,6 +47,7 @@ class LongVector(Exp):
 
     params = []
     param_names = []
+    counted_params = None
     size = 1_000_000
 
 
@@ -53,6 +55,7 @@ class ManyArguments(Workload):
     """Twenty short vectors in and twenty out: what the wrapper costs for each."""
 
     keeps = {"Elemwise": 20}
+    counted_params = []
 
     def values(self, rng: np.random.Generator) -> Values:
         return {f"x{i}": rng.normal(size=4) for i in range(20)}
@@ -83,6 +86,7 @@ class Keywords(Workload):
     keeps = {"Elemwise"}
     trust_input = False
     by_keyword = True
+    counted_params = []
 
     def values(self, rng: np.random.Generator) -> Values:
         return {name: rng.normal(size=4) for name in ("x", "scale", "shift")}
@@ -108,6 +112,7 @@ class SharedUpdate(Workload):
 
     keeps = {"Elemwise"}
     calls_to_settle = 2
+    counted_params = []
 
     def values(self, rng: np.random.Generator) -> Values:
         return {"x": rng.normal(size=4)}

@@ -96,9 +96,9 @@ def _change(step: Step) -> Change | None:
     pairs = step.head.notes.pairs.get(step.base.commit, {}).get(step.series)
     if pairs and pairs.log_ratios and pairs.version == after.version:
         verdict = judge(pairs)
-        if verdict.kind == "dismissed":
+        if verdict.kind == "unchanged":
             return None
-        kind = verdict.kind if verdict.interval else "unconfirmed"
+        kind = verdict.kind if verdict.is_change else "unconfirmed"
         return Change(step, kind, verdict, pairs.across_eras)
     return Change(step, "unconfirmed", None, across_eras) if step.raw_move >= _SUSPICIOUS else None
 

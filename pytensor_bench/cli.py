@@ -7,18 +7,27 @@ import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from pytensor_bench import console
+from pytensor_bench.arguments import (
+    add_metric,
+    add_pairing,
+    add_repo,
+    add_reports,
+    add_requirements,
+    add_selection,
+    options_in,
+    positive,
+)
 from pytensor_bench.commands.backends import backends
 from pytensor_bench.commands.check import check
+from pytensor_bench.commands.compare import compare
 from pytensor_bench.commands.init import init
 from pytensor_bench.commands.listing import list_series
-from pytensor_bench.commands.options import Options
 from pytensor_bench.commands.publish import publish
 from pytensor_bench.commands.run import run
 from pytensor_bench.errors import BenchError
-from pytensor_bench.measuring.catalogue import BACKENDS, SUITES
 
 _EXAMPLES = """examples:
   pytensor-bench run                            four releases, with a speed-up and a regression
@@ -66,16 +75,27 @@ def _parser() -> argparse.ArgumentParser:
 
     def add(name: str, job: str) -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=job, description=f"{job[0].upper()}{job[1:]}.")
-        command.add_argument("--repo", metavar="URL_OR_PATH", help="the git history to use")
+        add_repo(command)
         return command
 
     command = add("run", "measure with asv, publish, and print what changed")
     command.add_argument("names", nargs="*", metavar="RANGE_OR_REVISION", help="A..B leaves A out")
-    command.add_argument("--steps", type=_positive, metavar="N", help="N of them, evenly spaced")
+    command.add_argument("--steps", type=positive, metavar="N", help="N of them, evenly spaced")
     command.add_argument("--no-confirm", action="store_true", help="do not pair what moved")
-    _add_selection(command, "core, or quick when no revision is named")
-    _add_reports(command)
-    command.set_defaults(command=lambda a: run(a.names, a.steps, not a.no_confirm, _options(a)))
+    add_selection(command, "core, or quick when no revision is named")
+    add_reports(command)
+    command.set_defaults(command=lambda a: run(a.names, a.steps, not a.no_confirm, options_in(a)))
+
+    command = add("compare", "give each benchmark a verdict, by paired measurement")
+    command.add_argument("base", metavar="BASE")
+    command.add_argument("head", metavar="HEAD")
+    command.add_argument("--merge-base", action="store_true", help="from where HEAD left BASE")
+    add_selection(command, "core")
+    add_pairing(command, "30s, and 7s for each series")
+    add_metric(command)
+    add_requirements(command)
+    add_reports(command)
+    command.set_defaults(command=lambda a: compare(a.base, a.head, a.merge_base, options_in(a)))
 
     for name, function, job in (
         ("check", check, "build every workload once and verify it, without timing"),
@@ -84,10 +104,10 @@ def _parser() -> argparse.ArgumentParser:
     ):
         command = add(name, job)
         command.add_argument("revision", nargs="?", metavar="REVISION", help=_REVISION)
-        _add_selection(command, "full")
+        add_selection(command, "full")
         if function is not list_series:
-            _add_reports(command)
-        command.set_defaults(command=lambda a, call=function: call(a.revision, _options(a)))
+            add_reports(command)
+        command.set_defaults(command=lambda a, call=function: call(a.revision, options_in(a)))
 
     command = add("publish", "build the site from stored results")
     command.set_defaults(command=lambda a: publish(a.repo))
@@ -96,29 +116,3 @@ def _parser() -> argparse.ArgumentParser:
     command.add_argument("folder", type=Path, metavar="DIR")
     command.set_defaults(command=lambda a: init(a.folder, a.repo))
     return parser
-
-
-def _add_selection(command: argparse.ArgumentParser, default_suite: str) -> None:
-    def repeatable(*flags: str, **settings: Any) -> None:
-        command.add_argument(*flags, action="append", default=[], **settings)
-
-    repeatable("-b", "--bench", metavar="REGEX", help="select benchmarks, as asv does")
-    command.add_argument("--suite", choices=SUITES, help=f"default: {default_suite}")
-    repeatable("--workload", type=Path, metavar="FILE", help="your graph, in place of the suite")
-    repeatable("--backend", choices=BACKENDS, help="only this library; repeatable")
-
-
-def _add_reports(command: argparse.ArgumentParser) -> None:
-    command.add_argument("--json", type=Path, metavar="FILE", help="the report, for programs")
-    command.add_argument("--markdown", type=Path, metavar="FILE", help="and for a pull request")
-
-
-def _options(args: argparse.Namespace) -> Options:
-    reports = getattr(args, "json", None), getattr(args, "markdown", None)
-    return Options(args.repo, args.bench, args.suite, args.workload, args.backend, *reports)
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text} is not a whole number above 0")
-    return int(text)

@@ -61,5 +61,7 @@ def _pair(
             f"Pairing {len(questions)} series on {revisions[0].label} and {revisions[1].label} "
             f"(at most {console.duration(deadline - time.monotonic())} more)"
         )
-        base_target, head_target = (Target(ensure_install(r, era), sources) for r in revisions)
-        pairing.settle(base_target, head_target, questions, deadline, head.save_notes)
+        ends = [Target(ensure_install(revision, era), sources) for revision in revisions]
+        asked = [pairing.Question(s, ends[0], ends[1], pairs) for s, pairs in questions.items()]
+        budget = pairing.Budget(deadline - time.monotonic(), tries_all=False)
+        pairing.settle(asked, budget, head.save_notes)

@@ -26,6 +26,11 @@ class Workspace:
         return cls(bundle.ROOT) if bundle.IS_CHECKOUT else None
 
     @classmethod
+    def nearest_or_bundled(cls) -> "Workspace":
+        """For commands that store nothing."""
+        return cls.nearest() or cls(bundle.ROOT)
+
+    @classmethod
     def required(cls) -> "Workspace":
         if workspace := cls.nearest():
             return workspace

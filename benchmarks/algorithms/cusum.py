@@ -14,6 +14,7 @@ class Cusum(Workload):
 
     keeps = {"Scan"}
     skips = [gaps.TORCH_SCAN]
+    counted_params = []
 
     def values(self, rng: np.random.Generator) -> Values:
         return {"x": rng.normal(np.repeat([80.0, 50.0], LENGTH // 2), 20)}

@@ -12,6 +12,7 @@ class ElementwiseScan(Workload):
     keeps = {"Scan"}
     excluding = ["scan_push_out_seq"]
     skips = [gaps.TORCH_SCAN]
+    counted_params = []
 
     def values(self, rng: np.random.Generator) -> Values:
         return {name: rng.integers(-1000, 1000, 100, dtype=np.int32) for name in "ab"}

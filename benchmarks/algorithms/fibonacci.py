@@ -15,6 +15,7 @@ class Fibonacci(Workload):
     keeps = {"Scan"}
     skips = [gaps.TORCH_SCAN]
     tracks_unwrapped = True
+    counted_params = [1000]
 
     def values(self, rng: np.random.Generator) -> Values:
         return {"b": rng.integers(1, 1000, dtype=np.int32)}

@@ -16,6 +16,7 @@ class KalmanFilter(Workload):
 
     keeps = {"Scan"}
     skips = [gaps.TORCH_SCAN]
+    counted_params = []
 
     def values(self, rng: np.random.Generator) -> Values:
         matrices = {"F": 1.0, "H": 1.0, "Q": 0.01, "R": 0.1, "P0": 1.0}

@@ -48,6 +48,8 @@ def discover() -> dict[str, Entry]:
                     "timeout": benchmark.timeout,
                     "skip": method.skip_reason(params),
                     "can_unwrap": method.prepare_unwrapped is not None,
+                    "can_overlap": method.can_overlap,
+                    "subject": method.subject,
                 },
             )
     return entries

@@ -15,7 +15,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from . import guards, series
+from . import clock, guards, series
 from .backends import BACKENDS
 from .errors import Rejected, describe
 from .implementations import Compiled
@@ -24,10 +24,13 @@ from .series import Params
 from .workload import Workload, case_of
 
 _CHILD = """
-import sys, time
-started = time.perf_counter()
+import os, sys
+clock = {}
+with open(os.path.join(sys.argv[1], *sys.argv[2].split(".")[:-1], "clock.py")) as source:
+    exec(source.read(), clock)
+started = clock["now"]()
 import pytensor.tensor
-import_seconds = time.perf_counter() - started
+import_seconds = clock["now"]() - started
 import importlib
 root, module, *request = sys.argv[1:]
 sys.path.append(root)
@@ -94,12 +97,18 @@ class Runs:
         self._stage = stage
         self._request = [stage.__module__, stage.__name__, backend or "", *params]
         self._scratch = tempfile.TemporaryDirectory()
-        self._is_primed = not stage.needs_first_run
+
+    def prime(self) -> None:
+        """The revision's usual caches outlive this process, so they are filled only once."""
+        home = Path(os.environ["PYTENSORRC"]).parent
+        folder = home if self._stage.caches == "usual" else Path(self._scratch.name)
+        mark = folder / "-".join(["primed", *self._request])
+        if self._stage.needs_first_run and not mark.exists():
+            self._run(self._stage.caches)
+            mark.touch()
 
     def sample(self) -> float:
-        if not self._is_primed:
-            self._run(self._stage.caches)
-            self._is_primed = True
+        self.prime()
         return self._run(self._stage.caches)
 
     def verify(self) -> None:
@@ -190,5 +199,7 @@ def _offer(stage: type[Stage], method_name: str) -> None:
     prepare = functools.partial(runs_of, stage, name)
     # A change in a subject is a change in the work.
     revisions = [stage.revision, *(workload.revision for workload, _ in stage.subjects.values())]
-    method = series.Method("lifecycle", name, layer, skip_reason, prepare)
+    # A compiler is another process, whose waiting for the core the clock would not leave out.
+    can_overlap = clock.IGNORES_LOAD and stage.caches == "usual"
+    method = series.Method("lifecycle", name, layer, skip_reason, prepare, can_overlap=can_overlap)
     series.publish(stage, method_name, method, ".".join(map(str, revisions)))

@@ -1,6 +1,7 @@
 """What asv, and the worker, are told about each method: its name, version and setup."""
 
 import functools
+import inspect
 import json
 import os
 import sys
@@ -29,7 +30,7 @@ class Measurable(Protocol):
 
 @dataclass(frozen=True)
 class Method:
-    # One of backend, unwrapped, gpu, direct and lifecycle.
+    # One of backend, unwrapped, gpu, direct, instructions, lifecycle and cost.
     role: str
     library: str | None
     layer: str | None
@@ -38,6 +39,15 @@ class Method:
     prepare: Callable[[Params], Measurable]
     # For a backend whose function can be called without PyTensor's wrapper.
     prepare_unwrapped: Callable[[Params], Measurable] | None = None
+    # Whether the processes of two samples may share a core without disturbing the figure.
+    can_overlap: bool = False
+    # Whose releases can change it.
+    subject: str = "pytensor"
+
+
+def name_of(owner: type, method_name: str) -> str:
+    """Not the module's path, so that a class can move within its group and keep its history."""
+    return f"{owner.__module__.split('.')[1]}.{owner.__name__}.{method_name}"
 
 
 def publish(owner: type, name: str, method: Method, revision: object) -> Any:
@@ -45,7 +55,8 @@ def publish(owner: type, name: str, method: Method, revision: object) -> Any:
 
     A class's setup can't tell which method will be timed, so each method has a setup of its own.
     """
-    inherited = getattr(owner, name)
+    # A base class may have hidden it.
+    inherited = next(filter(inspect.isfunction, (vars(base).get(name) for base in owner.__mro__)))
     plain = getattr(inherited, "__wrapped__", inherited)
 
     def setup(*params: Any) -> None:
@@ -61,8 +72,7 @@ def publish(owner: type, name: str, method: Method, revision: object) -> Any:
     own: Any = functools.wraps(plain)(reported(plain, on_success=False))
     own.method = method
     own.setup, own.teardown = reported(setup), reported(teardown)
-    # Not the module's path, so that a class can move within its group and keep its history.
-    own.benchmark_name = f"{owner.__module__.split('.')[1]}.{owner.__name__}.{name}"
+    own.benchmark_name = name_of(owner, name)
     own.version = f"{HARNESS_REVISION}.{revision}"
     own.pretty_source = f"{owner.__name__}: {owner.__doc__}"
     setattr(owner, name, own)

@@ -2,11 +2,10 @@
 
 import resource
 import sys
-import time
 from pathlib import Path
 from typing import Any
 
-from . import graphs
+from . import clock, graphs
 from .backends import Backend
 from .case import Case
 from .implementations import Compiled
@@ -20,9 +19,9 @@ def import_pytensor(case: None, backend: None) -> float:
 
 
 def build_graph(case: Case, backend: None) -> float:
-    started = time.perf_counter()
+    started = clock.now()
     case.symbolic()
-    return time.perf_counter() - started
+    return clock.now() - started
 
 
 def rewrite(case: Case, backend: Backend) -> float:
@@ -55,10 +54,10 @@ def _rewritten(case: Case, backend: Backend) -> tuple[Any, float]:
         # Constant folding and inner graphs link functions of their own.
         if [each.name for each in fgraph.inputs] != case.names:
             return accept(linker, fgraph, *rest, **options)
-        raise _Rewritten(fgraph, time.perf_counter() - started)
+        raise _Rewritten(fgraph, clock.now() - started)
 
     type(mode.linker).accept = stop
-    started = time.perf_counter()
+    started = clock.now()
     try:
         pytensor.function(graph.inputs, graph.outputs, mode=mode)
     except _Rewritten as done:
@@ -73,11 +72,11 @@ class _Rewritten(BaseException):
 def _first_call(case: Case, backend: Backend) -> tuple[float, Any]:
     """Numba, JAX and torch compile on the first call, so the clock runs until its result."""
     graph = case.symbolic()
-    started = time.perf_counter()
+    started = clock.now()
     function = backend.compile(graph, case.workload)
     for output in graphs.as_list(function(*case.copied_inputs())):
         backend.runtime.fetch(output)
-    return time.perf_counter() - started, function
+    return clock.now() - started, function
 
 
 def _verify(case: Case, backend: Backend, function: Any) -> None:

@@ -1,22 +1,17 @@
 """One implementation of one case: compiled, verified, warm, and ready for the clock."""
 
-import time
-import timeit
 from typing import Any
 
 import numpy as np
 
 from . import guards
 from .arrays import aligned_copy, identical
+from .batches import Batches
 from .case import Case, Problem
 from .errors import Rejected
 from .graphs import as_list
 from .implementations import Implementation
 from .libraries import torch
-
-# A batch is long enough that asv's and our own Python around it is under 1% of its time.
-_BATCH_SECONDS = 1e-3
-_WARM_UP_BATCHES = 3
 
 
 class Trial:
@@ -31,19 +26,10 @@ class Trial:
         first = self._check(case.problem, self._arguments, "on the first call")
         self._check(case.other_problem, self._placed(case.other_problem), "on other data")
         self._runtime.check_device()
-        self._timer = self._make_timer(first)
-        self.calls_per_batch = 1
-        for _ in range(_WARM_UP_BATCHES):
-            self.calls_per_batch = max(1, round(_BATCH_SECONDS / self.sample()))
-
-    def run_batch(self) -> float:
-        return self._timer.timeit(self.calls_per_batch)
+        self.batches = self._spelt_out(first)
 
     def sample(self) -> float:
-        """Seconds for one call, after a batch that brings the caches back if calls are short."""
-        if self.calls_per_batch > 1:
-            self.run_batch()
-        return self.run_batch() / self.calls_per_batch
+        return self.batches.sample()
 
     def verify(self) -> None:
         result = self._check(self._case.problem, self._arguments, "after many calls")
@@ -75,7 +61,7 @@ class Trial:
         guards.answer_is_right(outputs, problem, self._case.workload, when)
         return result
 
-    def _make_timer(self, result: Any) -> timeit.Timer:
+    def _spelt_out(self, result: Any) -> Batches:
         """Spell the call out, so that the loop holds nothing that a caller's own code wouldn't."""
         variables = [f"argument_{position}" for position in range(len(self._arguments))]
         passed = variables
@@ -83,9 +69,6 @@ class Trial:
             passed = [
                 f"{key}={name}" for key, name in zip(self._case.names, variables, strict=True)
             ]
-        return timeit.Timer(
-            self._runtime.blocking(f"function({', '.join(passed)})", result),
-            setup=f"function, {', '.join(variables)} = given",
-            timer=time.perf_counter,
-            globals={"given": [self._function, *self._arguments], "torch": torch},
-        )
+        given = {"function": self._function, "torch": torch}
+        given |= zip(variables, self._arguments, strict=True)
+        return Batches(self._runtime.blocking(f"function({', '.join(passed)})", result), given)

@@ -7,7 +7,7 @@ import sys
 import traceback
 from typing import Any
 
-from . import catalogue, fingerprints, lifecycle, workload
+from . import catalogue, fingerprints, instructions, layout, lifecycle, workload
 from .errors import WorkloadFileError, describe
 from .libraries import imported_versions
 from .series import Measurable
@@ -25,7 +25,11 @@ class _Requests:
         self._entries[name].owner().setup(*self._entries[name].params)
 
     def prepare(self, name: str, unwrapped: bool = False) -> None:
-        self._measurable(name, unwrapped)
+        if not instructions.are_counted():
+            layout.shuffle()
+        measurable = self._measurable(name, unwrapped)
+        if isinstance(measurable, lifecycle.Runs):
+            measurable.prime()
 
     def sample(self, name: str, unwrapped: bool = False) -> float:
         return self._measurable(name, unwrapped).sample()
@@ -40,6 +44,8 @@ class _Requests:
         workload.forget_compiled()
         lifecycle.runs_of.cache_clear()
         gc.collect()
+        # What is left is the libraries' own, and looking through it again would take 0.1 s.
+        gc.freeze()
 
     def versions(self) -> dict[str, str]:
         return imported_versions()
@@ -55,6 +61,9 @@ class _Requests:
 
 
 def serve() -> None:
+    instructions.restart_under_callgrind_if_wanted()
+    # Nothing is timed with the collector on, and it takes a fifth of an import or a compile.
+    gc.set_threshold(100_000)
     # Whatever a library prints goes to the log, and whatever reads finds nothing.
     questions, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

@@ -1,7 +1,6 @@
 """The base class. An author writes the work, and inherits setup() and the time_*() methods."""
 
 import functools
-import inspect
 import sys
 import time
 from abc import ABC, abstractmethod
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import implementations, series
+from . import implementations, instructions, series
 from .case import Case
 from .gaps import Skip
 from .graphs import Graph, WithUpdates
@@ -45,6 +44,8 @@ class Workload(ABC):
     by_keyword = False
     tracks_unwrapped = False
     gpu_params: Sequence[Any] = []
+    # The parameters at which asv also gets instruction counts, or [] for a class without any.
+    counted_params: Sequence[Any] | None = None
     # For functions with state: how many calls it takes until the answer stays the same.
     calls_to_settle = 1
     is_random = False
@@ -128,14 +129,22 @@ class Workload(ABC):
     def time_gpu_torch(self, *params: Any) -> None:
         self.run_batch("gpu_torch", params)
 
+    def track_instructions_c(self, *params: Any) -> float:
+        return counter_of(type(self), "c", params).sample()
+
+    def track_instructions_numba(self, *params: Any) -> float:
+        return counter_of(type(self), "numba", params).sample()
+
     def run_batch(self, implementation: str, params: Params) -> None:
         """Make many calls. The method's timer divides by their number."""
-        trial_of(type(self), implementation, params).run_batch()
+        trial_of(type(self), implementation, params).batches.run()
 
     def __init_subclass__(cls) -> None:
         for name in dir(cls):
             if name.startswith("time_"):
                 _offer(cls, name)
+            elif name.startswith("track_instructions_"):
+                _offer_count(cls, name)
 
 
 @functools.cache
@@ -148,6 +157,13 @@ def case_of(kind: type[Workload], params: Params) -> Case:
 @functools.cache
 def trial_of(kind: type[Workload], implementation: str, params: Params) -> Trial:
     return Trial(case_of(kind, params), implementations.named(implementation))
+
+
+def counter_of(kind: type[Workload], backend: str, params: Params) -> series.Measurable:
+    if instructions.are_counted():
+        return trial_of(kind, backend, params)
+    suffix = f"({', '.join(map(repr, params))})" if params else ""
+    return instructions.CountedElsewhere(series.name_of(kind, f"time_{backend}") + suffix)
 
 
 def forget_compiled() -> None:
@@ -165,15 +181,12 @@ def _offer(kind: type[Workload], method_name: str) -> None:
     if not implementation.is_offered_by(kind):
         setattr(kind, method_name, None)
         return
-    # A base class may have hidden it.
-    defined = (vars(base).get(method_name) for base in kind.__mro__)
-    setattr(kind, method_name, next(filter(inspect.isfunction, defined)))
     calls_per_batch = 1
 
     def prepare(params: Params) -> Trial:
         nonlocal calls_per_batch
         trial = trial_of(kind, name, params)
-        calls_per_batch = trial.calls_per_batch
+        calls_per_batch = trial.batches.calls
         return trial
 
     has_state = kind.is_random or kind.calls_to_settle > 1
@@ -190,3 +203,20 @@ def _offer(kind: type[Workload], method_name: str) -> None:
     published.timer = lambda: time.perf_counter() / calls_per_batch
     if implementation.role == "gpu":
         published.params = kind.gpu_params
+
+
+def _offer_count(kind: type[Workload], method_name: str) -> None:
+    if kind.counted_params is None:
+        setattr(kind, method_name, None)
+        return
+    backend = method_name.removeprefix("track_instructions_")
+    implementation = implementations.named(backend)
+    method = series.Method(
+        "instructions",
+        backend,
+        None,
+        lambda _: implementation.skip_reason(kind) or instructions.skip_reason(),
+        functools.partial(counter_of, kind, backend),
+    )
+    published = series.publish(kind, method_name, method, kind.revision)
+    published.unit, published.params = "instructions", kind.counted_params

@@ -36,6 +36,7 @@ class ScanGradient(Kernel):
     params = [5, 500]
     keeps = {"Scan": 2}
     skips = [gaps.TORCH_SCAN, gaps.JAX_SCAN_GRADIENT]
+    counted_params = [500]
     units = 16
 
     def values(self, rng: np.random.Generator) -> Values:

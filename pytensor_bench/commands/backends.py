@@ -5,13 +5,15 @@ from pytensor_bench.measuring.series import exit_code
 from pytensor_bench.reports import standings
 from pytensor_bench.verdicts.standings import rank
 
+_CALLS = ("backend", "unwrapped", "gpu", "direct")
+
 
 def backends(revision: str | None, options: Options) -> int:
     target = options.target(revision)
-    chosen = [series for series in options.choose(target, "full") if series.role != "lifecycle"]
+    chosen = [series for series in options.choose(target, "full") if series.role in _CALLS]
     if not chosen:
         raise BenchError(
-            "Life-cycle benchmarks have no direct implementation to stand beside. "
+            "Life-cycle benchmarks and counts have no direct implementation to stand beside. "
             "Measure them with `pytensor-bench run`."
         )
     # A table needs its yardsticks, whichever rows were named. torch's would need an install.
@@ -23,7 +25,7 @@ def backends(revision: str | None, options: Options) -> int:
         if series.workload in workloads
         and (series in chosen or (series.role == "direct" and series.layer in layers))
         # Every backend's row has its own column for this.
-        and series.role != "unwrapped"
+        and series.role not in ("unwrapped", "instructions")
     ]
     timings, versions = side_by_side.measure(target, rows)
     report = standings.report(target.label, rank(timings), versions)

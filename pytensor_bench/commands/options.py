@@ -4,18 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pytensor_bench import bundle, cache
-from pytensor_bench.asv_bridge import configs
+from pytensor_bench.commands import naming
 from pytensor_bench.environments.installs import ensure_install
 from pytensor_bench.errors import BenchError
-from pytensor_bench.histories import releases
-from pytensor_bench.histories.history import CommitHistory, History, ReleaseHistory
-from pytensor_bench.histories.revisions import Folder, Revision, is_work_tree, names_releases
 from pytensor_bench.measuring import catalogue
 from pytensor_bench.measuring.catalogue import Selection
+from pytensor_bench.measuring.pairing import Budget
 from pytensor_bench.measuring.series import Series
-from pytensor_bench.measuring.target import Target
-from pytensor_bench.workspace import COMMITS_CONFIG, Workspace, class_name
+from pytensor_bench.measuring.target import Sources, Target
+from pytensor_bench.workspace import Workspace, class_name
+
+DEFAULT_TIMEOUT_SECONDS = 120.0
+# One series then ends within 45 s, and the core suite within 6 minutes.
+_SECONDS_FOR_ANY, _SECONDS_FOR_EACH, _SECONDS_FOR_EACH_COUNT = 30, 7, 60
 
 
 @dataclass(frozen=True)
@@ -27,14 +28,20 @@ class Options:
     backends: Sequence[str] = ()
     json_file: Path | None = None
     markdown_file: Path | None = None
+    metric: str = "time"
+    # As a fraction. Without one, the metric's usual threshold.
+    threshold: float | None = None
+    budget: float | None = None
+    timeout: float = DEFAULT_TIMEOUT_SECONDS
+    base_with: Sequence[str] = ()
+    head_with: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         """Refuse now what would otherwise fail after the measuring."""
         if self.suite and self.workload_files:
             raise BenchError("--workload takes the place of the suite. Leave --suite out.")
         for path in filter(None, (self.json_file, self.markdown_file)):
-            if path.is_dir() or not next(filter(Path.exists, path.resolve().parents)).is_dir():
-                raise BenchError(f"A report can't be written to {path}. Name a file in a folder.")
+            check_writable(path)
         self.selection("full")
 
     def selection(self, default_suite: str) -> Selection:
@@ -49,27 +56,31 @@ class Options:
             catalogue.load_workload_files(target, chosen)
         return chosen
 
+    def sources(self) -> Sources:
+        return Workspace.nearest_or_bundled().sources(self.workload_files)
+
     def target(self, name: str | None) -> Target:
-        """For commands that store nothing, and so need no workspace."""
-        workspace = Workspace.nearest() or Workspace(bundle.ROOT)
-        sources = workspace.sources(self.workload_files)
-        return Target(ensure_install(self._revision(name, workspace)), sources)
+        sources = self.sources()
+        revision = naming.revisions([name], self.repo)[0] if name else naming.newest(self.repo)
+        return Target(ensure_install(revision), sources)
 
-    def _revision(self, name: str | None, workspace: Workspace) -> Revision:
-        if name and is_folder(name):
-            return Folder.of(Path(name))
-        if name and ".." in name:
-            raise BenchError(f"{name} is a range, and this command takes one revision. Name one.")
-        history: History
-        if self.repo or not names_releases([name] if name else []):
-            history = CommitHistory(self.repo or configs.load(workspace, COMMITS_CONFIG).repo)
-            name = name or history.default_branch()
-        else:
-            history = ReleaseHistory(cache.root() / "releases.git")
-        history.update()
-        return history.revision(history.commit(name or releases.BRANCH))
+    def budget_for(self, chosen: Sequence[Series]) -> Budget:
+        if self.budget:
+            return Budget(self.budget)
+        each = (_SECONDS_FOR_EACH_COUNT if s.is_counted else _SECONDS_FOR_EACH for s in chosen)
+        return Budget(_SECONDS_FOR_ANY + sum(each), is_elastic=True)
+
+    def repeated(self) -> list[str]:
+        """The options that another command needs to measure the same thing."""
+        pairs = [("--repo", self.repo)] if self.repo else []
+        pairs += [("--workload", str(path)) for path in self.workload_files]
+        pairs += [("--metric", self.metric)] if self.metric != "time" else []
+        pairs += [("--threshold", f"{100 * self.threshold:g}%")] if self.threshold else []
+        pairs += [("--base-with", text) for text in self.base_with]
+        pairs += [("--head-with", text) for text in self.head_with]
+        return [word for pair in pairs for word in pair]
 
 
-def is_folder(name: str) -> bool:
-    """A branch may share its name with a folder, so a bare name must be a work tree to count."""
-    return is_work_tree(Path(name)) or name in (".", "..") or name.startswith(("/", "./", "../"))
+def check_writable(path: Path) -> None:
+    if path.is_dir() or not next(filter(Path.exists, path.resolve().parents)).is_dir():
+        raise BenchError(f"A report can't be written to {path}. Name a file in a folder.")

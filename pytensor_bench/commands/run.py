@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from pytensor_bench import changes, confirming, console, records
 from pytensor_bench.asv_bridge import configs
 from pytensor_bench.asv_bridge.running import Ledger, Run
-from pytensor_bench.commands.options import Options, is_folder
+from pytensor_bench.commands.naming import is_folder
+from pytensor_bench.commands.options import Options
 from pytensor_bench.commands.publish import announce
 from pytensor_bench.environments import eras
 from pytensor_bench.errors import BenchError

@@ -41,7 +41,7 @@ def add_extensions(site: Path, stack: Stack) -> None:
     for source in sorted(package.rglob("*.pyx")):
         relative = source.relative_to(site)
         key = cache.digest(
-            str(relative), source.read_bytes(), *includes, stack.folder.name, _identity(find())
+            str(relative), source.read_bytes(), *includes, stack.binary_interface, _identity(find())
         )
         build = functools.partial(_build_extension, site, relative, stack)
         built = cache.entry("extensions", key, build) / "built"
@@ -66,7 +66,7 @@ def _build_extension(site: Path, source: Path, stack: Stack, folder: Path) -> No
 def write_caching_wrapper(path: Path, site: Path, stack: Stack) -> None:
     """Write a stand-in for g++ that reuses modules which another revision has compiled."""
     compiler = find()
-    objects = cache.root() / "objects" / cache.digest(stack.folder.name, _identity(compiler))
+    objects = cache.root() / "objects" / cache.digest(stack.binary_interface, _identity(compiler))
     script = path.with_name("object_cache.py")
     shutil.copyfile(Path(__file__).with_name(script.name), script)
     cached = shlex.join(map(str, [stack.python, "-I", "-S", script, objects, site, compiler]))

@@ -45,22 +45,27 @@ def common_settings() -> dict[str, Any]:
 
 
 def all_eras() -> list[Era]:
-    """Oldest first."""
+    """PyTensor's, oldest first."""
     shared = common_settings()["requirements"]
-    eras = []
-    for path in bundle.ENVS.glob("*/era.toml"):
-        settings = read_toml(path)
-        eras.append(
-            Era(
-                name=path.parent.name,
-                first=Version(settings["first"]),
-                last=Version(settings["last"]),
-                python=settings["python"],
-                requirements=(*settings["requirements"], *shared),
-                lock=read_lock(path.with_name("requirements.lock")),
-            )
-        )
+    eras = [_read_era(path, shared) for path in bundle.ENVS.glob("*/era.toml")]
     return sorted(eras, key=lambda era: era.first)
+
+
+def of_libraries() -> Era:
+    """Where the benchmarks of the libraries underneath PyTensor run."""
+    return _read_era(bundle.ENVS / "libraries" / "stack.toml", [])
+
+
+def _read_era(path: Path, shared: list[str]) -> Era:
+    settings = read_toml(path)
+    return Era(
+        name=path.parent.name,
+        first=Version(settings.get("first", "0")),
+        last=Version(settings.get("last", "0")),
+        python=settings["python"],
+        requirements=(*settings["requirements"], *shared),
+        lock=read_lock(path.with_name("requirements.lock")),
+    )
 
 
 def fitting(version: Version) -> list[Era]:

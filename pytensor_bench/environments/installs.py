@@ -6,18 +6,19 @@ No wheel is built. The source is unpacked beside a stack, and the stack is never
 import os
 import tempfile
 import tomllib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from packaging.version import Version
 
 from pytensor_bench import cache
-from pytensor_bench.environments import compiler, eras, isolation
+from pytensor_bench.environments import compiler, eras, isolation, variations
 from pytensor_bench.environments.eras import Era
 from pytensor_bench.environments.layers import ensure_layer
 from pytensor_bench.environments.stacks import Stack, ensure_stack
 from pytensor_bench.errors import UnbuildableError
-from pytensor_bench.histories.revisions import Revision, is_work_tree
+from pytensor_bench.histories.revisions import Libraries, Revision, is_work_tree
 
 # Raise this when what `_build` writes changes.
 _LAYOUT = "1"
@@ -34,6 +35,13 @@ class Install:
     def site(self) -> Path:
         return self.folder / "site"
 
+    def last_compiled(self) -> float:
+        """When a module was last added to one of the revision's caches."""
+        folders = (
+            path for name in ("compiled", "counted") for path in self.folder.glob(f"{name}/*")
+        )
+        return max((path.stat().st_mtime for path in folders), default=0.0)
+
     def variables(self, layer_name: str | None = None) -> dict[str, str]:
         """The whole environment of a process that runs this revision."""
         cache.mark_used(self.folder)
@@ -41,7 +49,7 @@ class Install:
         paths = [self.site]
         if layer_name:
             layer = ensure_layer(self.stack, layer_name)
-            paths.append(layer.site)
+            paths += layer.sites
             variables |= layer.variables
         python_path = os.pathsep.join(map(str, paths))
         return variables | {
@@ -55,10 +63,14 @@ class Install:
         }
 
 
-def ensure_install(revision: Revision, era: Era | None = None) -> Install:
-    """Install the revision on the given era, or on its own."""
+def ensure_install(
+    revision: Revision, era: Era | None = None, requirements: Sequence[str] = ()
+) -> Install:
+    """Install the revision on the given era or its own, with other versions of some packages."""
     compiler.find()
-    stack = ensure_stack(era or era_of(revision))
+    if isinstance(revision, Libraries):
+        requirements = variations.overriding(revision.requirements, requirements)
+    stack = variations.vary(ensure_stack(era or era_of(revision)), requirements)
     key = cache.digest(_LAYOUT, revision.identity, str(revision.version), stack.folder.name)
     folder = cache.entry(
         "installs", f"{revision.version.public}-{key}", lambda new: _build(revision, stack, new)
@@ -68,6 +80,8 @@ def ensure_install(revision: Revision, era: Era | None = None) -> Install:
 
 
 def era_of(revision: Revision) -> Era:
+    if isinstance(revision, Libraries):
+        return eras.of_libraries()
     era = eras.fitting(revision.version)[0]
     if revision.version <= era.last:
         return era
@@ -93,6 +107,8 @@ def common_era(one: Revision, other: Revision) -> Era | None:
 def _build(revision: Revision, stack: Stack, folder: Path) -> None:
     site = folder / "site"
     site.mkdir()
+    if isinstance(revision, Libraries):
+        return
     revision.unpack(site)
     if not is_work_tree(site):
         raise UnbuildableError(f"{revision.label} has no pytensor/__init__.py.")

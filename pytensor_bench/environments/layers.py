@@ -3,9 +3,11 @@
 import functools
 import platform
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+from packaging.requirements import Requirement
 
 from pytensor_bench import bundle, cache, console
 from pytensor_bench.environments import interpreters
@@ -19,11 +21,13 @@ _TORCH_CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 @dataclass(frozen=True)
 class Layer:
     name: str
+    # Of torch or JAX. Other packages may lie before it on the path.
     folder: Path
+    additions: tuple[Path, ...] = ()
 
     @property
-    def site(self) -> Path:
-        return self.folder / "site"
+    def sites(self) -> list[Path]:
+        return [folder / "site" for folder in (*self.additions, self.folder)]
 
     @property
     def variables(self) -> dict[str, str]:
@@ -58,8 +62,12 @@ def ensure_layer(stack: Stack, name: str) -> Layer:
 
 @functools.cache
 def _attempt(stack: Stack, name: str) -> Layer | UnavailableError:
-    key = cache.digest(stack.folder.name, _torch_version(), *_torch_dependencies(stack))
     try:
+        if name == "onnx":
+            return Layer(name, ensure_layer(stack, "torch").folder, _onnx_folders(stack))
+        # A CPU build of torch is the same on any stack, and the CUDA builds bring their own NumPy.
+        home = stack.era.python if name == "torch" else stack.folder.name
+        key = cache.digest(home, _torch_version(stack), *_locked(stack, "torch"))
         folder = cache.entry("layers", f"{name}-{key}", functools.partial(_BUILDERS[name], stack))
     except UnavailableError as error:
         console.note(f"warning: The benchmarks that need {name} are left out. {error}")
@@ -67,12 +75,34 @@ def _attempt(stack: Stack, name: str) -> Layer | UnavailableError:
     return Layer(name, folder)
 
 
-def _torch_version() -> str:
-    return common_settings()["torch"]["version"]
+def _torch_version(stack: Stack) -> str:
+    chosen = [Requirement(text) for text in stack.layer_requirements]
+    exact = [next(iter(each.specifier)).version for each in chosen if each.name == "torch"]
+    return exact[-1] if exact else common_settings()["torch"]["version"]
 
 
-def _torch_dependencies(stack: Stack) -> tuple[str, ...]:
-    return read_lock(bundle.ENVS / stack.era.name.removesuffix("-adapted") / "torch.lock")
+def _locked(stack: Stack, layer: str) -> tuple[str, ...]:
+    return read_lock(bundle.ENVS / stack.era.name.removesuffix("-adapted") / f"{layer}.lock")
+
+
+def _onnx_folders(stack: Stack) -> tuple[Path, ...]:
+    """The user's choice first, and then the lock."""
+
+    def build(requirements: Sequence[str], folder: Path) -> None:
+        console.note(f"Installing {' '.join(requirements)} (once; up to 100 MB)")
+        failure = f"pip could not install {' '.join(requirements)}. {INDEX_ADVICE}"
+        _install(stack, folder, ["--no-deps", *requirements], failure)
+
+    chosen = [text for text in stack.layer_requirements if Requirement(text).name != "torch"]
+    return tuple(
+        cache.entry(
+            "layers",
+            f"onnx-{cache.digest(stack.era.python, *requirements)}",
+            functools.partial(build, requirements),
+        )
+        for requirements in (chosen, _locked(stack, "onnx"))
+        if requirements
+    )
 
 
 def _install(stack: Stack, folder: Path, arguments: list[str], failure: str) -> None:
@@ -80,7 +110,7 @@ def _install(stack: Stack, folder: Path, arguments: list[str], failure: str) -> 
 
 
 def _build_torch(stack: Stack, folder: Path) -> None:
-    version = _torch_version()
+    version = _torch_version(stack)
     console.note(f"Installing a CPU build of torch {version} for {stack.era.name} (once; 300 MB)")
     # On Linux the plain version is a CUDA build of several gigabytes.
     wheel = f"torch=={version}" + ("+cpu" if platform.system() == "Linux" else "")
@@ -98,7 +128,7 @@ def _build_torch(stack: Stack, folder: Path) -> None:
     _install(
         stack,
         folder,
-        ["--no-deps", *_torch_dependencies(stack)],
+        ["--no-deps", *_locked(stack, "torch")],
         f"pip could not install torch's dependencies. {INDEX_ADVICE}",
     )
 
@@ -107,7 +137,7 @@ def _borrow_conda_torch(stack: Stack, folder: Path, failure: str) -> None:
     """Link only torch itself, so that NumPy and the interpreter remain the era's."""
     console.note("pip has none, so it comes from conda-forge (1.7 GB on disk)")
     python = stack.era.python
-    packages = [f"python={python}", f"pytorch-cpu={_torch_version()}"]
+    packages = [f"python={python}", f"pytorch-cpu={_torch_version(stack)}"]
     interpreters.create_conda_prefix(folder / "prefix", packages, failure)
     (folder / "site").mkdir(exist_ok=True)
     libraries = folder / "prefix" / "lib"
@@ -134,7 +164,9 @@ def _build_cuda(stack: Stack, folder: Path, requirement: str) -> None:
 
 _BUILDERS: dict[str, Callable[[Stack, Path], None]] = {
     "torch": _build_torch,
-    "torch-cuda": lambda stack, folder: _build_cuda(stack, folder, f"torch==={_torch_version()}"),
+    "torch-cuda": lambda stack, folder: _build_cuda(
+        stack, folder, f"torch==={_torch_version(stack)}"
+    ),
     "jax-cuda": lambda stack, folder: _build_cuda(
         stack, folder, f"jax[cuda12]=={stack.era.pinned('jax')}"
     ),

@@ -8,7 +8,7 @@ from pytensor_bench.environments import eras, stacks
 from pytensor_bench.errors import BenchError
 from pytensor_bench.storage import write_atomically
 
-_HEADER = "# Written by scripts/relock. Edit era.toml or ../common.toml instead.\n"
+_HEADER = "# Written by scripts/relock. Edit the .toml beside it, or ../common.toml.\n"
 
 
 def relock(era: eras.Era) -> None:
@@ -17,13 +17,17 @@ def relock(era: eras.Era) -> None:
         era.python, [*pins, *eras.common_settings()["torch"]["requirements"]]
     )
     locks = {"requirements.lock": pins, "torch.lock": sorted(set(with_torch) - set(pins))}
+    if era == eras.of_libraries():
+        onnx = eras.common_settings()["onnx"]["requirements"]
+        with_onnx = stacks.resolve(era.python, [*with_torch, *onnx])
+        locks["onnx.lock"] = sorted(set(with_onnx) - set(with_torch))
     for name, lines in locks.items():
         write_atomically(bundle.ENVS / era.name / name, _HEADER + "\n".join(lines) + "\n")
     console.note(f"Locked {era.name}: {len(pins)} packages")
 
 
 def main() -> int:
-    known = {era.name: era for era in eras.all_eras()}
+    known = {era.name: era for era in [*eras.all_eras(), eras.of_libraries()]}
     parser = argparse.ArgumentParser("scripts/relock", description="Regenerate the locks in envs/.")
     parser.add_argument("eras", nargs="*", metavar="ERA", help=f"one of {', '.join(known)}")
     names = parser.parse_args().eras or list(known)

@@ -23,6 +23,10 @@ INDEX_ADVICE = "Check the network and pip's index-url."
 class Stack:
     era: Era
     folder: Path
+    # Stacks with the same name for this can share what has been compiled for either.
+    binary_interface: str
+    # The user's choice of versions for packages that belong to a layer.
+    layer_requirements: tuple[str, ...] = ()
 
     @property
     def python(self) -> Path:
@@ -46,7 +50,7 @@ def ensure_stack(era: Era) -> Stack:
     key = f"{era.name}-{cache.digest(era.python, *era.lock)}"
     # The interpreter that it links to may have been uninstalled since.
     folder = cache.entry("stacks", key, build, lambda folder: (folder / "bin/python").exists())
-    return Stack(era, folder)
+    return Stack(era, folder, folder.name)
 
 
 def create_virtualenv(python: Path, folder: Path) -> None:

@@ -30,6 +30,9 @@ class History(ABC):
     @abstractmethod
     def revision(self, commit: str) -> Revision: ...
 
+    def default_branch(self) -> str:
+        return releases.BRANCH
+
     @abstractmethod
     def _unknown(self, name: str) -> BenchError: ...
 

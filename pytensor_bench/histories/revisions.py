@@ -1,4 +1,4 @@
-"""The three kinds of revision. Each knows its place among the releases and can unpack itself."""
+"""The kinds of revision. Each knows its place among the releases and can unpack itself."""
 
 import io
 import re
@@ -107,6 +107,27 @@ class Folder(Revision):
         for file in _source_files(self.path):
             (target / file).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(self.path / file, target / file)
+
+
+@dataclass(frozen=True)
+class Libraries(Revision):
+    """No PyTensor at all: the libraries underneath it, as locked or with one at a given release."""
+
+    requirements: tuple[str, ...] = ()
+    # The library whose history this is a part of.
+    subject: str | None = None
+
+    @classmethod
+    def locked(cls) -> "Libraries":
+        return cls(Version("0"), "libraries", "the locked libraries")
+
+    @classmethod
+    def of(cls, subject: str, distribution: str, version: Version) -> "Libraries":
+        requirement = f"{distribution}=={version}"
+        return cls(version, requirement, str(version), (requirement,), subject)
+
+    def unpack(self, target: Path) -> None:
+        """Its packages come with the stack."""
 
 
 def is_work_tree(path: Path) -> bool:

@@ -2,9 +2,10 @@
 
 import functools
 import re
+import shutil
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pytensor_bench.errors import BenchError
 from pytensor_bench.measuring.series import Series
@@ -26,6 +27,21 @@ def all_series(target: Target) -> tuple[Series, ...]:
                 f"The benchmarks in {target.sources.benchmarks} can't be imported. "
                 f"Log: {worker.log}"
             ) from None
+
+
+def as_on(target: Target, series: Series) -> Series:
+    """What a workload declares that it skips depends on the revision."""
+    skip = _skips(target)[series.name]
+    if series.is_counted and not shutil.which("valgrind"):
+        skip = skip or "valgrind is not installed"
+    elif series.is_counted and series.role in ("lifecycle", "gpu", "cost"):
+        skip = skip or "only a call on the CPU has an instruction count"
+    return replace(series, skip=skip)
+
+
+@functools.lru_cache(maxsize=256)
+def _skips(target: Target) -> dict[str, str | None]:
+    return {series.name: series.skip for series in all_series(target)}
 
 
 @dataclass(frozen=True)

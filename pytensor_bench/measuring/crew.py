@@ -1,4 +1,4 @@
-"""The workers of one revision: one for each layer, since a layer changes what is loaded."""
+"""The workers of one revision: one for each way in which a process must be started."""
 
 import contextlib
 from collections.abc import Callable, Iterable
@@ -7,7 +7,7 @@ from pytensor_bench import console
 from pytensor_bench.errors import UnavailableError
 from pytensor_bench.measuring.series import Outcome, Series
 from pytensor_bench.measuring.target import Target
-from pytensor_bench.measuring.worker import BrokenError, Worker
+from pytensor_bench.measuring.worker import BrokenError, HungError, Worker
 
 
 class Crew(contextlib.ExitStack):
@@ -16,13 +16,14 @@ class Crew(contextlib.ExitStack):
         self.target = target
         # Of the packages that its workers have imported.
         self.versions: dict[str, str] = {}
-        self._workers: dict[str | None, Worker] = {}
+        self._workers: dict[tuple[Target, str | None, bool], Worker] = {}
         self._used: set[Worker] = set()
 
     def worker(self, series: Series) -> Worker:
-        if series.layer not in self._workers:
-            self._workers[series.layer] = self.enter_context(Worker(self.target, series.layer))
-        return self._workers[series.layer]
+        setting = self.target.home_of(series), series.layer, series.is_counted
+        if setting not in self._workers:
+            self._workers[setting] = self.enter_context(Worker(*setting))
+        return self._workers[setting]
 
     def attempt(self, series: Series, job: Callable[[Worker], None]) -> Outcome:
         """A failure counts only in a new process, where no other series can have caused it."""
@@ -41,7 +42,7 @@ class Crew(contextlib.ExitStack):
             # It may have damaged the process, too.
             worker.stop()
             self._used.discard(worker)
-            if was_used:
+            if was_used and not isinstance(error, HungError):
                 return self.attempt(series, job)
             if not worker.is_killed:
                 console.note(f"{series.name} failed: {error}. Log: {worker.log}")

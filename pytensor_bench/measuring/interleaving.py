@@ -5,14 +5,16 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from pytensor_bench import hardware
 from pytensor_bench.measuring.crew import Crew
 from pytensor_bench.measuring.series import Outcome, Series
 from pytensor_bench.measuring.worker import BrokenError, Worker
 
-_MOST_ROUNDS, _FEWEST_ROUNDS = 30, 5
-_SECONDS_EACH = 0.5
+_MOST_ROUNDS, _FEWEST_ROUNDS = 30, 7
+_SECONDS_EACH = 0.25
+_Item = TypeVar("_Item")
 
 
 @dataclass
@@ -39,8 +41,10 @@ def race(entrants: Sequence[Entrant]) -> None:
     cores = hardware.usable_cores()
     try:
         _prepare(entrants, crews)
-        for crew in crews:
-            crew.pin(cores[-1:])
+        # A count does not depend on the core, so those are taken side by side.
+        if not any(entrant.series.is_counted for entrant in entrants):
+            for crew in crews:
+                crew.pin(cores[-1:])
         _take_turns(entrants)
         for entrant in _running(entrants):
             _guarded(entrant, entrant.verify)
@@ -50,7 +54,7 @@ def race(entrants: Sequence[Entrant]) -> None:
         raise
     for crew in crews:
         crew.pin(cores)
-        crew.release()
+    _side_by_side(Crew.release, crews, len(cores))
 
 
 def _prepare(entrants: Sequence[Entrant], crews: list[Crew]) -> None:
@@ -60,17 +64,29 @@ def _prepare(entrants: Sequence[Entrant], crews: list[Crew]) -> None:
         own = [entrant for entrant in entrants if entrant.crew is crew]
         # Twice, because a failure ends the process and with it what had been compiled.
         for entrant in own + own:
-            if entrant.outcome.status == "ok":
+            whole = next(each for each in own if each.series == entrant.series)
+            if whole.outcome.status != "ok":
+                entrant.outcome = whole.outcome
+            elif entrant.outcome.status == "ok":
                 entrant.outcome = crew.attempt(entrant.series, entrant.prepare)
 
-    pool = ThreadPoolExecutor(len(hardware.usable_cores()))
+    _side_by_side(compile_for, random.sample(crews, len(crews)), len(hardware.usable_cores()))
+
+
+def _side_by_side(job: Callable[[_Item], None], items: Sequence[_Item], at_once: int) -> None:
+    pool = ThreadPoolExecutor(max(1, at_once))
     try:
-        list(pool.map(compile_for, crews))
+        list(pool.map(job, items))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
 def _take_turns(entrants: Sequence[Entrant]) -> None:
+    if all(entrant.series.can_overlap or entrant.series.is_counted for entrant in entrants):
+        # Whole processes on one core: the system's scheduler gives them their turns.
+        running = random.sample(_running(entrants), len(_running(entrants)))
+        _side_by_side(lambda entrant: _guarded(entrant, entrant.sample), running, len(running))
+        return
     # A life-cycle sample is a whole process.
     is_slow = any(entrant.series.role == "lifecycle" for entrant in entrants)
     deadline = time.monotonic() + _SECONDS_EACH * len(entrants)

@@ -1,40 +1,169 @@
 """The same series on two revisions, in one fresh pair of processes after another."""
 
+import contextlib
+import math
 import time
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
+from pytensor_bench import console
+from pytensor_bench.measuring import catalogue
 from pytensor_bench.measuring.crew import Crew
 from pytensor_bench.measuring.interleaving import Entrant, race
-from pytensor_bench.measuring.series import Series
+from pytensor_bench.measuring.series import Outcome, Series
 from pytensor_bench.measuring.target import Target
-from pytensor_bench.verdicts.pairs import Pairs, judge, median_log_ratio
+from pytensor_bench.verdicts import effort
+from pytensor_bench.verdicts.estimates import median_log_ratio
+from pytensor_bench.verdicts.pairs import (
+    COUNT_THRESHOLD,
+    MOST_PAIRS,
+    TIME_THRESHOLD,
+    Pairs,
+    judge,
+)
+
+_OK = Outcome("ok")
+# The standard deviation of a pair of counts. JAX's threads add work that varies.
+_COUNT_SPREAD, _COUNT_SPREAD_WITH_THREADS = 0.0015, 0.01
+# Starting Python and importing PyTensor with its backends, as a share of a round's first series.
+_STARTUP_SECONDS = 3.0
+
+
+def is_undecided(pairs: Pairs) -> bool:
+    return judge(pairs).kind == "open"
+
+
+@dataclass(eq=False)
+class Question:
+    series: Series
+    base: Target
+    head: Target
+    pairs: Pairs
+    wants_more: Callable[[Pairs], bool] = is_undecided
+    # Of the base and of the head. Nothing more is measured once either is not ok.
+    outcomes: tuple[Outcome, Outcome] = (_OK, _OK)
+    # For each pair that this process has made: the base's samples, and the head's.
+    samples: list[tuple[list[float], list[float]]] = field(default_factory=list)
+    # What the last pair took.
+    seconds: float = 0.0
+
+    @property
+    def runs_on_both(self) -> bool:
+        return self.outcomes == (_OK, _OK)
+
+    @property
+    def is_open(self) -> bool:
+        is_tired = len(self.samples) >= MOST_PAIRS
+        return self.runs_on_both and not is_tired and self.wants_more(self.pairs)
+
+
+@dataclass(frozen=True)
+class Budget:
+    seconds: float = math.inf
+    # If so, filling cold caches is not counted, and slow series get a few pairs all the same.
+    is_elastic: bool = False
+    # If so, each question gets one pair whatever the time, so that no failure goes unseen.
+    tries_all: bool = True
+
+
+def new_pairs(
+    series: Series, error_rate: float, across_eras: bool, threshold: float | None = None
+) -> Pairs:
+    spread = 0.0 if series.unit == "nodes" else None
+    if series.is_counted:
+        has_threads = series.library in ("jax", "torch")
+        spread = _COUNT_SPREAD_WITH_THREADS if has_threads else _COUNT_SPREAD
+    usual = COUNT_THRESHOLD if series.is_counted else TIME_THRESHOLD
+    return Pairs(series.version, error_rate, across_eras, [], threshold or usual, spread)
 
 
 def settle(
-    base: Target,
-    head: Target,
-    questions: Mapping[Series, Pairs],
-    deadline: float,
-    after_each_pair: Callable[[], None],
-) -> None:
-    """Add pairs to the questions that are open, until none is or the time is up.
+    questions: Sequence[Question],
+    budget: Budget,
+    after_each_round: Callable[[], None] = lambda: None,
+    is_quiet: bool = False,
+) -> dict[Target, dict[str, str]]:
+    """Add pairs until no question is open or the time is up. Return what each side imported.
 
     A process keeps its luck with memory layout for life, so a pair of them is one observation.
     """
-    failed: set[Series] = set()
-    while time.monotonic() < deadline:
-        open_ones = [s for s in questions if s not in failed and judge(questions[s]).kind == "open"]
-        if not open_ones:
-            return
-        with Crew(base) as base_crew, Crew(head) as head_crew:
-            for series in open_ones:
-                if time.monotonic() > deadline:
-                    break
-                before, after = Entrant(base_crew, series), Entrant(head_crew, series)
-                race([before, after])
-                if before.samples and after.samples:
-                    log_ratio = median_log_ratio(after.samples, before.samples)
-                    questions[series].log_ratios.append(log_ratio)
-                else:
-                    failed.add(series)
-        after_each_pair()
+    versions: dict[Target, dict[str, str]] = defaultdict(dict)
+    deadline = time.monotonic() + budget.seconds
+    durations: list[float] = []
+    while waiting := [question for question in questions if question.is_open]:
+        # Only the second round shows what a pair costs once the caches are full.
+        is_free = len(durations) < (2 if budget.is_elastic else 1 if budget.tries_all else 0)
+        left = deadline - time.monotonic()
+        chosen = waiting if is_free else _affordable(waiting, left)
+        if not chosen:
+            break
+        if not is_quiet:
+            limit = f", at most {console.duration(left)} left" if 0 < left < math.inf else ""
+            console.note(f"Round {len(durations) + 1}: {len(chosen)} to pair{limit}")
+        started = time.monotonic()
+        try:
+            _round(chosen, math.inf if is_free else deadline, versions)
+        finally:
+            after_each_round()
+        durations.append(time.monotonic() - started)
+        if budget.is_elastic and len(durations) == 2:
+            deadline += max(0, durations[0] - durations[1])
+            deadline = max(deadline, time.monotonic() + 2.5 * durations[1])
+    return versions
+
+
+def _affordable(waiting: list[Question], seconds_left: float) -> list[Question]:
+    candidates = [effort.Candidate(each.pairs, each.seconds) for each in waiting]
+    return [waiting[i] for i in effort.next_round(candidates, seconds_left, _STARTUP_SECONDS)]
+
+
+def _round(
+    questions: list[Question], deadline: float, versions: dict[Target, dict[str, str]]
+) -> None:
+    """Questions that share a revision share its process, and all of one series race together."""
+    by_series = defaultdict(list)
+    for question in questions:
+        by_series[question.series].append(question)
+    with contextlib.ExitStack() as stack:
+        crews = {
+            side: stack.enter_context(Crew(side[0]))
+            for side in dict.fromkeys(side for each in questions for side in _sides(each))
+        }
+        for position, (series, group) in enumerate(by_series.items()):
+            started = time.monotonic()
+            if started > deadline:
+                break
+            entrants = _race(series, group, crews)
+            seconds = time.monotonic() - started
+            if position == 0:
+                seconds = max(seconds / 10, seconds - _STARTUP_SECONDS)
+            for question in group:
+                _record(question, *(entrants[side] for side in _sides(question)))
+                question.seconds = seconds / len(group)
+        for (target, _), crew in crews.items():
+            versions[target] |= crew.versions
+
+
+_Side = tuple[Target, bool]
+
+
+def _sides(question: Question) -> tuple[_Side, _Side]:
+    """The same revision on both sides still needs two processes."""
+    return (question.base, False), (question.head, question.head == question.base)
+
+
+def _race(series: Series, group: list[Question], crews: dict[_Side, Crew]) -> dict[_Side, Entrant]:
+    sides = dict.fromkeys(side for question in group for side in _sides(question))
+    entrants = {side: Entrant(crews[side], catalogue.as_on(side[0], series)) for side in sides}
+    race(list(entrants.values()))
+    return entrants
+
+
+def _record(question: Question, before: Entrant, after: Entrant) -> None:
+    question.outcomes = before.outcome, after.outcome
+    if question.runs_on_both:
+        question.samples.append((before.samples, after.samples))
+        log_ratio = median_log_ratio(after.samples, before.samples)
+        if log_ratio is not None:
+            question.pairs.log_ratios.append(round(log_ratio, 5))

@@ -14,7 +14,7 @@ class Series:
     index: int | None
     # What the rows of one table share: algorithms.Fibonacci(1000).
     workload: str
-    role: Literal["backend", "unwrapped", "gpu", "direct", "lifecycle"]
+    role: Literal["backend", "unwrapped", "gpu", "direct", "instructions", "lifecycle", "cost"]
     library: str | None
     # The large package that must be installed first.
     layer: str | None
@@ -24,6 +24,18 @@ class Series:
     # Why the workload declares that this revision can't run it.
     skip: str | None
     can_unwrap: bool
+    # Whether the processes of two samples may share a core without disturbing the figure.
+    can_overlap: bool = False
+    # Whose releases can change it: pytensor, or a library underneath.
+    subject: str = "pytensor"
+
+    @property
+    def is_counted(self) -> bool:
+        return self.unit == "instructions"
+
+    @property
+    def can_blame_pytensor(self) -> bool:
+        return self.subject == "pytensor" and self.role != "direct"
 
     @property
     def asv_id(self) -> str:

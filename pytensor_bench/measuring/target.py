@@ -1,10 +1,13 @@
 """Everything that a measured process is started from."""
 
+import functools
 import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from pytensor_bench.environments.installs import Install
+from pytensor_bench.environments.installs import Install, ensure_install
+from pytensor_bench.histories.revisions import Libraries
+from pytensor_bench.measuring.series import Series
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,14 @@ class Sources:
 class Target:
     install: Install
     sources: Sources
+    # What the series of the libraries underneath get in place of their locked versions.
+    library_requirements: tuple[str, ...] = ()
+
+    def home_of(self, series: Series) -> "Target":
+        """A series without PyTensor runs on the same packages whatever the revision."""
+        if series.subject == "pytensor" or isinstance(self.install.revision, Libraries):
+            return self
+        return Target(_libraries(self.library_requirements), self.sources)
 
     @property
     def python(self) -> Path:
@@ -31,3 +42,8 @@ class Target:
     def variables(self, layer: str | None) -> dict[str, str]:
         files = json.dumps([str(path) for path in self.sources.workload_files])
         return self.install.variables(layer) | {"PYTENSOR_BENCH_WORKLOADS": files}
+
+
+@functools.cache
+def _libraries(requirements: tuple[str, ...]) -> Install:
+    return ensure_install(Libraries.locked(), requirements=requirements)

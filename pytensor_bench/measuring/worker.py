@@ -7,6 +7,7 @@ import select
 import signal
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
@@ -33,12 +34,18 @@ class WorkloadFileError(BrokenError):
     """The message names the file and the line."""
 
 
+class HungError(BrokenError):
+    pass
+
+
 class Worker:
     """It starts on the first request, and again on the one after a crash."""
 
-    def __init__(self, target: Target, layer: str | None = None) -> None:
+    def __init__(self, target: Target, layer: str | None = None, counts: bool = False) -> None:
         self._target = target
         self._variables = target.variables(layer)
+        if counts:
+            self._variables["PYTENSOR_BENCH_COUNT"] = "wanted"
         self._process: subprocess.Popen[str] | None = None
         self.is_killed = False
         self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
@@ -74,9 +81,11 @@ class Worker:
         assert process.stdin and process.stdout
         with contextlib.suppress(BrokenPipeError):
             print(json.dumps({"do": do, **arguments}), file=process.stdin, flush=True)
-        if not select.select([process.stdout], [], [], timeout)[0]:
-            self.stop()
-            raise BrokenError(f"timed out after {timeout:.0f} s")
+        while not select.select([process.stdout], [], [], timeout)[0]:
+            # A cold compile is slow, and is no hang as long as modules keep appearing.
+            if time.time() - self._target.install.last_compiled() > timeout / 2:
+                self.stop()
+                raise HungError(f"timed out after {timeout:.0f} s")
         line = process.stdout.readline()
         if not line:
             code = process.wait()

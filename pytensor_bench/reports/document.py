@@ -1,10 +1,11 @@
 """A report as paragraphs and tables, which can be shown in a terminal or as Markdown."""
 
+import html
 import json
 import re
 import textwrap
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,28 @@ class Table:
     numeric: Sequence[int] = ()
 
 
-Block = str | Table
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+    language: str = "sh"
+
+
+@dataclass(frozen=True)
+class Folded:
+    """In Markdown it opens on a click. A terminal shows all of it."""
+
+    summary: str
+    blocks: Sequence["Block"]
+
+
+Block = str | Table | Heading | Code | Folded
+# GitHub refuses a comment or an issue of more than 65,536 characters.
+_LONGEST_MARKDOWN = 60_000
 
 
 @dataclass(frozen=True)
@@ -42,24 +64,65 @@ class Report:
 
 
 def as_text(blocks: Sequence[Block]) -> str:
-    parts = (
-        _table(block, "simple") if isinstance(block, Table) else textwrap.fill(block, 100)
-        for block in blocks
-    )
-    return console.printable("\n\n".join(parts))
+    return console.printable("\n\n".join(map(_text, blocks)))
 
 
 def as_markdown(blocks: Sequence[Block]) -> str:
-    return "\n\n".join(
-        _table(block, "pipe") if isinstance(block, Table) else _literal(block) for block in blocks
+    """If it is too long for GitHub, each table and listing loses its last rows, and says so."""
+    most_rows = 2048
+    while True:
+        text = "\n\n".join(_markdown(block, most_rows) for block in blocks)
+        if len(text.encode()) <= _LONGEST_MARKDOWN:
+            return text
+        if not most_rows:
+            kept = text.encode()[:_LONGEST_MARKDOWN].decode(errors="ignore").rpartition("\n\n")[0]
+            return f"{kept}\n\nThe rest is in the JSON report."
+        most_rows = most_rows * 3 // 4
+
+
+def _text(block: Block) -> str:
+    match block:
+        case Table():
+            return _table(block, "simple")
+        case Heading():
+            return block.text
+        case Code():
+            return textwrap.indent(block.text, "  ")
+        case Folded():
+            return "\n\n".join([f"{block.summary}:", *map(_text, block.blocks)])
+    return textwrap.fill(block, 100, break_long_words=False, break_on_hyphens=False)
+
+
+def _markdown(block: Block, most_rows: int) -> str:
+    match block:
+        case Table():
+            shown = _table(replace(block, rows=block.rows[:most_rows]), "pipe")
+            return shown + _left_out(len(block.rows) - most_rows)
+        case Heading():
+            return f"### {_literal(block.text)}"
+        case Code():
+            lines = console.printable(block.text).split("\n")
+            fence = "`" * max(3, *(len(run) + 1 for run in re.findall(r"`*", block.text)))
+            shown = "\n".join([fence + block.language, *lines[: most_rows + 1], fence])
+            return shown + _left_out(len(lines) - most_rows - 1)
+        case Folded():
+            inside = [_markdown(each, most_rows) for each in block.blocks]
+            opening = f"<details><summary>{html.escape(block.summary)}</summary>"
+            return "\n\n".join([opening, *inside, "</details>"])
+    return _literal(block)
+
+
+def _left_out(rows: int) -> str:
+    return (
+        f"\n\n{count(rows, 'more row')} did not fit. The JSON report has all." if rows > 0 else ""
     )
 
 
 def quantity(value: float, unit: str = "seconds") -> str:
     if unit != "seconds":
-        return f"{value / 2**20:.0f} MiB" if unit == "bytes" else f"{value:g} {unit}"
+        return f"{value / 2**20:.0f} MiB" if unit == "bytes" else f"{value:,.0f} {unit}"
     scale, name = next(
-        (pair for pair in ((1, "s"), (1e-3, "ms"), (1e-6, "µs")) if value >= 0.9995 * pair[0]),
+        (pair for pair in ((1, "s"), (1e-3, "ms"), (1e-6, "µs")) if abs(value) >= 0.9995 * pair[0]),
         (1e-9, "ns"),
     )
     return f"{_three_digits(value / scale)} {name}"
@@ -67,6 +130,15 @@ def quantity(value: float, unit: str = "seconds") -> str:
 
 def times(ratio: float) -> str:
     return f"{ratio:.2f}x" if ratio < 1 else f"{_three_digits(ratio)}x"
+
+
+def change(ratio: float | None, interval: Sequence[float] | None = None) -> str:
+    """With a digit more for the small changes that counts can show."""
+    if ratio is None:
+        return ""
+    digits = 3 if 0.9 < ratio < 1.1 else 2
+    span = f" ({interval[0]:.{digits}f} to {interval[1]:.{digits}f})" if interval else ""
+    return f"{ratio:.{digits}f}x{span}"
 
 
 def count(number: int, noun: str) -> str:
@@ -78,11 +150,13 @@ def listing(versions: Mapping[str, str]) -> str:
 
 
 def _three_digits(value: float) -> str:
-    return f"{value:,.0f}" if value >= 99.95 else f"{value:#.3g}"
+    return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:#.3g}"
 
 
 def _table(table: Table, style: str) -> str:
     rows = table.rows
+    if not rows:
+        return ""
     if style == "pipe":
         rows = [[_literal(cell) for cell in row] for row in rows]
     sides = ["right" if i in table.numeric else "left" for i in range(len(table.headers))]

@@ -5,7 +5,7 @@ import statistics
 from dataclasses import dataclass
 
 from pytensor_bench.measuring.series import Outcome, Series
-from pytensor_bench.verdicts.pairs import median_log_ratio
+from pytensor_bench.verdicts.estimates import median_log_ratio
 
 # One process for each implementation can't tell a smaller gap from its luck with memory layout.
 _SMALLEST_GAP = 1.2
@@ -70,10 +70,11 @@ def _standing(timings: list[Timing]) -> Standing:
 def _row(timing: Timing, best: Timing) -> Row:
     """Times are the best's median times a ratio, so that all of a table tells one story."""
     best_seconds = statistics.median(best.samples)
-    ratio = math.exp(median_log_ratio(timing.samples, best.samples))
+    ratio = math.exp(median_log_ratio(timing.samples, best.samples) or 0)
     seconds, unwrapped, loses_to = ratio * best_seconds, None, None
     if timing.unwrapped_samples:
-        unwrapped = seconds * math.exp(median_log_ratio(timing.unwrapped_samples, timing.samples))
+        share = median_log_ratio(timing.unwrapped_samples, timing.samples)
+        unwrapped = seconds * math.exp(share or 0)
         if ratio >= _SMALLEST_GAP:
             loses_to = "wrapper" if seconds - unwrapped > unwrapped - best_seconds else "kernel"
     return Row(timing.series, timing.outcome, seconds, ratio, unwrapped, loses_to)

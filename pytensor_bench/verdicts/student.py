@@ -1,5 +1,6 @@
 """Student's t distribution, for which the host would otherwise need SciPy."""
 
+import functools
 import math
 
 
@@ -15,6 +16,7 @@ def central_probability(t: float, freedom: int) -> float:
     return 2 / math.pi * (angle + total) if is_odd else total
 
 
+@functools.lru_cache(maxsize=4096)
 def critical_value(error_rate: float, freedom: int) -> float:
     """The t that |T| exceeds with this chance."""
     low, high = 0.0, 1e12

@@ -1,0 +1,44 @@
+"""One statement, run often enough to be timed or counted."""
+
+import time
+import timeit
+from collections.abc import Mapping
+from typing import Any
+
+from . import clock, instructions
+
+# A batch is long enough that asv's and our own Python around it is under 1% of its time.
+_BATCH_SECONDS = 1e-3
+_WARM_UP_BATCHES = 3
+
+
+class Batches:
+    def __init__(self, statement: str, variables: Mapping[str, Any]) -> None:
+        self._timer = timeit.Timer(
+            statement,
+            setup=f"{', '.join(variables)}, = given",
+            timer=time.perf_counter,
+            globals={"given": list(variables.values())},
+        )
+        self.calls = 1
+        if instructions.are_counted():
+            # Python specialises a function's code during its first calls.
+            self._timer.timeit(3)
+            return
+        for _ in range(_WARM_UP_BATCHES):
+            self.calls = max(1, round(_BATCH_SECONDS / self.sample()))
+
+    def run(self) -> float:
+        return self._timer.timeit(self.calls)
+
+    def sample(self) -> float:
+        """The cost of one call, after a batch that brings the caches back if calls are short."""
+        if instructions.are_counted():
+            return instructions.per_call(self._timer.timeit)
+        if self.calls > 1:
+            self.run()
+        started = clock.now()
+        seconds = self.run()
+        # The inner figure has less around it, and the outer one leaves out waiting for the core.
+        own = clock.now() - started
+        return (min(seconds, own) if own > 0 else seconds) / self.calls

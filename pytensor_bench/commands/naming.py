@@ -1,0 +1,62 @@
+"""From the names on a command line to revisions, for the commands that store nothing."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from pytensor_bench import cache
+from pytensor_bench.asv_bridge import configs
+from pytensor_bench.errors import BenchError
+from pytensor_bench.histories import git
+from pytensor_bench.histories.history import CommitHistory, History, ReleaseHistory
+from pytensor_bench.histories.revisions import Folder, Revision, is_work_tree, names_releases
+from pytensor_bench.workspace import COMMITS_CONFIG, Workspace
+
+
+def is_folder(name: str) -> bool:
+    """A branch may share its name with a folder, so a bare name must be a work tree to count."""
+    is_path = name in (".", "..") or name.startswith(("/", "./", "../", "~/"))
+    return is_path or is_work_tree(Path(name))
+
+
+def history_for(names: Sequence[str], repo: str | None) -> History:
+    """A branch is looked for in a folder that is named, then in the clone that the user is in."""
+    history: History
+    if repo:
+        history = CommitHistory(repo)
+    elif names_releases([name for name in names if not is_folder(name)]):
+        history = ReleaseHistory(cache.root() / "releases.git")
+    else:
+        named = [Path(name).expanduser() for name in names if is_folder(name)]
+        nearby = [*named, Path.cwd(), *Path.cwd().parents]
+        clones = (str(path) for path in nearby if is_work_tree(path) and git.is_repository(path))
+        config = Workspace.nearest_or_bundled(), COMMITS_CONFIG
+        history = CommitHistory(next(clones, None) or configs.load(*config).repo)
+    history.update()
+    return history
+
+
+def revisions(names: Sequence[str], repo: str | None) -> list[Revision]:
+    if ranges := [name for name in names if ".." in name and not is_folder(name)]:
+        raise BenchError(f"{ranges[0]} is a range, where one revision is expected. Name one.")
+    folders = {name: Folder.of(Path(name).expanduser()) for name in names if is_folder(name)}
+    if len(folders) == len(set(names)):
+        return [folders[name] for name in names]
+    history = history_for(names, repo)
+    return [folders.get(name) or history.revision(history.commit(name)) for name in names]
+
+
+def newest(repo: str | None) -> Revision:
+    history = history_for([], repo)
+    return history.revision(history.commit(history.default_branch()))
+
+
+def merge_base(base: str, head: str, repo: str | None) -> str:
+    history = history_for([base, head], repo)
+    tip = git.find_commit(Path(head), "HEAD") if is_folder(head) else history.commit(head)
+    try:
+        return git.lines(history.repo, "merge-base", history.commit(base), tip or "HEAD")[0]
+    except git.GitError:
+        raise BenchError(
+            f"{base} and {head} have no commit in common in {history.repo}. "
+            "If the clone is shallow, run `git fetch --unshallow --tags`."
+        ) from None

@@ -1,0 +1,155 @@
+"""What `pytensor-bench compare` says. The text is made from the JSON, and from nothing else."""
+
+import re
+import shlex
+import statistics
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pytensor_bench import hardware
+from pytensor_bench.measuring.pairing import Question
+from pytensor_bench.measuring.target import Target
+from pytensor_bench.reports.document import (
+    Block,
+    Code,
+    Folded,
+    Heading,
+    Report,
+    Table,
+    change,
+    count,
+    listing,
+    quantity,
+)
+from pytensor_bench.verdicts.pairs import REPORT_ERROR_RATE
+from pytensor_bench.verdicts.rows import WORST_FIRST, badness, row_of
+
+_MOST_COMMANDS = 10
+Data = Mapping[str, Any]
+
+
+def data_of(
+    questions: Sequence[Question],
+    versions: Mapping[Target, dict[str, str]],
+    command: Sequence[str],
+    seconds: float,
+) -> Data:
+    """`command` repeats the comparison, without its selection."""
+    first = questions[0]
+    results = [_result(question, command) for question in questions]
+    return {
+        "base": _side(first.base, versions),
+        "head": _side(first.head, versions),
+        "same_stack": first.base.install.stack.era == first.head.install.stack.era,
+        "error_rate": REPORT_ERROR_RATE,
+        "seconds": round(seconds, 1),
+        "machine": vars(hardware.describe()),
+        "results": sorted(results, key=lambda row: badness(row["verdict"], row["ratio"])),
+    }
+
+
+def report(data: Data) -> Report:
+    rows = data["results"]
+    # A skip that nobody declared is news.
+    quiet = [row for row in rows if row["verdict"] == "unchanged" or row["declared_skip"]]
+    news = [row for row in rows if row not in quiet]
+    counts = Counter(row["verdict"] for row in rows)
+    totals = ", ".join(f"{counts[verdict]} {verdict}" for verdict in WORST_FIRST if counts[verdict])
+    blocks: list[Block] = [
+        Heading(f"{data['head']['label']} against {data['base']['label']}: {totals}"),
+        *_dependencies(data),
+        *([_table(news)] if news else []),
+    ]
+    if commands := [row["command"] for row in news if row["verdict"] != "skipped"]:
+        blocks += ["To repeat a row:", Code("\n".join(commands[:_MOST_COMMANDS]))]
+    if counts["inconclusive"]:
+        blocks.append(
+            "Inconclusive does not mean unchanged. Repeat the row alone, raise --budget, "
+            "or use --metric instructions."
+        )
+    if quiet:
+        blocks.append(Folded(f"{len(quiet)} unchanged or skipped", [_table(quiet)]))
+    thresholds = " or ".join(sorted({f"{row['threshold']:.1%}" for row in rows}))
+    blocks.append(
+        f"A ratio is head over base, from paired processes. The threshold is {thresholds}, and "
+        f"the chance of any false alarm among {count(len(rows), 'series')} is held below "
+        f"{data['error_rate']:.0%}. Measured in {data['seconds']:.0f} s."
+    )
+    return Report(blocks, blocks, data)
+
+
+def exactly(name: str) -> list[str]:
+    """The option that selects one series."""
+    return ["-b", "^" + re.sub(r"[][()^$*+?{}|\\]", r"\\\g<0>", name) + "$"]
+
+
+def _side(target: Target, versions: Mapping[Target, dict[str, str]]) -> Data:
+    return {
+        "label": target.label,
+        "version": str(target.install.revision.version),
+        "era": target.install.stack.era.name,
+        "with": list(target.library_requirements),
+        "versions": versions.get(target, {}),
+    }
+
+
+def _result(question: Question, command: Sequence[str]) -> dict[str, Any]:
+    row = row_of(*question.outcomes, question.pairs)
+
+    def typical(side: int) -> float | None:
+        medians = [statistics.median(pair[side]) for pair in question.samples]
+        return statistics.median(medians) if medians else None
+
+    base = typical(0)
+    return {
+        "benchmark": question.series.name,
+        **vars(row),
+        "declared_skip": all(side.status == "skipped" for side in question.outcomes),
+        "unit": question.series.unit,
+        "threshold": question.pairs.threshold,
+        "base_value": base,
+        # Not the head's own median, which would have other weather in it than the ratio.
+        "head_value": base * row.ratio if base and row.ratio else typical(1),
+        "command": shlex.join([*command, *exactly(question.series.name)]),
+        "log_ratios": question.pairs.log_ratios,
+        "samples": [{"base": before, "head": after} for before, after in question.samples],
+    }
+
+
+def _dependencies(data: Data) -> list[Block]:
+    base, head = data["base"], data["head"]
+    differing = {
+        name: f"{version} to {head['versions'][name]}"
+        for name, version in base["versions"].items()
+        if name != "pytensor" and head["versions"].get(name, version) != version
+    }
+    blocks: list[Block] = []
+    if not data["same_stack"]:
+        blocks.append(
+            "No one stack runs both sides, so code and dependencies changed together. "
+            "A change below may come from either."
+        )
+    for name, side in (("base", base), ("head", head)):
+        if side["with"]:
+            blocks.append(f"The {name} ran with {', '.join(side['with'])}.")
+    return (
+        [*blocks, f"Imported versions that differ: {listing(differing)}."] if differing else blocks
+    )
+
+
+def _table(rows: Sequence[Data]) -> Table:
+    def value(row: Data, key: str) -> str:
+        return "" if row[key] is None else quantity(row[key], row["unit"])
+
+    columns = {
+        "verdict": [row["verdict"] for row in rows],
+        "benchmark": [row["benchmark"] for row in rows],
+        "ratio (interval)": [change(row["ratio"], row["interval"]) for row in rows],
+        "base": [value(row, "base_value") for row in rows],
+        "head": [value(row, "head_value") for row in rows],
+        "note": [row["reason"] or "" for row in rows],
+    }
+    headers = [name for name, cells in columns.items() if any(cells)]
+    numeric = [i for i, name in enumerate(headers) if name in ("base", "head")]
+    return Table(headers, list(zip(*(columns[name] for name in headers), strict=True)), numeric)
