@@ -1,0 +1,1 @@
+"""What this machine can and cannot detect, measured on slowdowns of a known size."""

@@ -1,0 +1,62 @@
+"""The command line of scripts/calibrate."""
+
+import argparse
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from pytensor_bench import console
+from pytensor_bench.arguments import positive
+from pytensor_bench.errors import BenchError
+from pytensor_bench.reports.document import Table, as_text
+from scripts.calibration import comparing
+from scripts.calibration.comparing import Row
+from scripts.calibration.laboratory import Laboratory
+
+_CASES: dict[str, Callable[[Laboratory, argparse.Namespace], Iterator[Row]]] = {
+    "quiet": lambda lab, a: comparing.false_alarms(lab, a.trials, under_load=False),
+    "loaded": lambda lab, a: comparing.false_alarms(lab, a.trials, under_load=True),
+    "time": lambda lab, a: comparing.detection(
+        lab, a.trials, a.percent or [3, 5, 10], False, a.asv
+    ),
+    "instructions": lambda lab, a: comparing.detection(
+        lab, a.trials, a.percent or [1], True, a.asv
+    ),
+    "asv-quiet": lambda lab, a: comparing.stock_false_alarms(lab, a.trials),
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        "scripts/calibrate",
+        description="Measure this machine's false alarms, and the slowdowns that it can detect, "
+        "on a copy of PyTensor with real slowdowns patched in.",
+    )
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"any of {', '.join(_CASES)}")
+    parser.add_argument("--trials", type=positive, default=20, help="for each case (default: 20)")
+    parser.add_argument("--percent", type=float, action="append", help="a slowdown; repeatable")
+    parser.add_argument("--asv", action="store_true", help="try stock asv on the same slowdowns")
+    args = parser.parse_args()
+    if unknown := [case for case in args.cases if case not in _CASES]:
+        parser.error(f"there is no case {unknown[0]}; choose from {', '.join(_CASES)}")
+    rows: list[Row] = []
+    try:
+        with tempfile.TemporaryDirectory() as scratch:
+            lab = Laboratory(Path(scratch))
+            for case in args.cases or ["quiet", "loaded", "time"]:
+                for row in _CASES[case](lab, args):
+                    console.note("; ".join(filter(None, row)))
+                    rows.append(row)
+    except BenchError as error:
+        console.note(f"error: {error}")
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    finally:
+        print(as_text([Table(["case", "tool", "found", "each took"], rows)]))
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
