@@ -9,6 +9,7 @@ from typing import Any
 from pytensor_bench.commands.options import DEFAULT_TIMEOUT_SECONDS, Options
 from pytensor_bench.environments import variations
 from pytensor_bench.measuring.catalogue import BACKENDS, SUITES
+from pytensor_bench.workspace import LIBRARY_CONFIGS
 
 _SECONDS_IN = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
 
@@ -20,6 +21,11 @@ def options_in(args: argparse.Namespace) -> Options:
 
 def add_repo(command: argparse.ArgumentParser) -> None:
     command.add_argument("--repo", metavar="URL_OR_PATH", help="the git history to use")
+
+
+def add_library(command: argparse.ArgumentParser) -> None:
+    explanation = "this library's releases and dispatch benchmarks, in place of PyTensor's"
+    command.add_argument("--library", choices=LIBRARY_CONFIGS, help=explanation)
 
 
 def add_selection(command: argparse.ArgumentParser, default_suite: str) -> None:
@@ -36,7 +42,9 @@ def add_selection(command: argparse.ArgumentParser, default_suite: str) -> None:
     _repeatable(command, "backends", "--backend", choices=BACKENDS, help="only this; repeatable")
 
 
-def add_reports(command: argparse.ArgumentParser) -> None:
+def add_reports(command: argparse.ArgumentParser, with_page: bool = False) -> None:
+    if with_page:
+        command.add_argument("--html", type=Path, metavar="FILE", help="a page with flame graphs")
     for name, reader in (("json", "programs"), ("markdown", "a pull request")):
         command.add_argument(
             f"--{name}",
@@ -76,14 +84,12 @@ def add_metric(command: argparse.ArgumentParser) -> None:
 
 def add_requirements(command: argparse.ArgumentParser) -> None:
     for side in ("base", "head"):
-        _repeatable(
-            command,
-            f"{side}_with",
-            f"--{side}-with",
-            type=variations.parse,
-            metavar="REQUIREMENT",
-            help=f"run the {side} with this, such as jax==0.8.1; repeatable",
-        )
+        add_requirement(command, f"--{side}-with", f"{side}_with")
+
+
+def add_requirement(command: argparse.ArgumentParser, flag: str, name: str) -> None:
+    explanation = "another version of a package, such as jax==0.8.1; repeatable"
+    _repeatable(command, name, flag, type=variations.parse, metavar="REQUIREMENT", help=explanation)
 
 
 def positive(text: str) -> int:

@@ -11,18 +11,23 @@ from typing import NoReturn
 
 from pytensor_bench import console
 from pytensor_bench.arguments import (
+    add_library,
     add_metric,
     add_pairing,
     add_repo,
     add_reports,
+    add_requirement,
     add_requirements,
     add_selection,
     options_in,
     positive,
 )
 from pytensor_bench.commands.backends import backends
+from pytensor_bench.commands.bisect import bisect
 from pytensor_bench.commands.check import check
 from pytensor_bench.commands.compare import compare
+from pytensor_bench.commands.dispatch import dispatch
+from pytensor_bench.commands.explain import explain
 from pytensor_bench.commands.init import init
 from pytensor_bench.commands.listing import list_series
 from pytensor_bench.commands.publish import publish
@@ -82,6 +87,7 @@ def _parser() -> argparse.ArgumentParser:
     command.add_argument("names", nargs="*", metavar="RANGE_OR_REVISION", help="A..B leaves A out")
     command.add_argument("--steps", type=positive, metavar="N", help="N of them, evenly spaced")
     command.add_argument("--no-confirm", action="store_true", help="do not pair what moved")
+    add_library(command)
     add_selection(command, "core, or quick when no revision is named")
     add_reports(command)
     command.set_defaults(command=lambda a: run(a.names, a.steps, not a.no_confirm, options_in(a)))
@@ -97,6 +103,25 @@ def _parser() -> argparse.ArgumentParser:
     add_reports(command)
     command.set_defaults(command=lambda a: compare(a.base, a.head, a.merge_base, options_in(a)))
 
+    command = add("bisect", "find the commits that changed a benchmark, and explain them")
+    command.add_argument("span", metavar="GOOD..BAD")
+    command.add_argument("--no-explain", action="store_true", help="only name the commits")
+    add_library(command)
+    add_selection(command, "core")
+    add_pairing(command, "none")
+    add_metric(command)
+    add_reports(command, with_page=True)
+    command.set_defaults(command=lambda a: bisect(a.span, a.html, not a.no_explain, options_in(a)))
+
+    command = add("explain", "say why one benchmark differs between two revisions")
+    command.add_argument("base", metavar="BASE")
+    command.add_argument("head", metavar="HEAD")
+    add_selection(command, "none")
+    add_pairing(command, "30s, and 7s for each series")
+    add_requirements(command)
+    add_reports(command, with_page=True)
+    command.set_defaults(command=lambda a: explain(a.base, a.head, a.html, options_in(a)))
+
     for name, function, job in (
         ("check", check, "build every workload once and verify it, without timing"),
         ("backends", backends, "time each backend beside the direct implementations"),
@@ -108,6 +133,12 @@ def _parser() -> argparse.ArgumentParser:
         if function is not list_series:
             add_reports(command)
         command.set_defaults(command=lambda a, call=function: call(a.revision, options_in(a)))
+
+    command = add("dispatch", "time the dispatch layers of NumPy, torch and onnxscript")
+    add_selection(command, "full")
+    add_requirement(command, "--with", "head_with")
+    add_reports(command)
+    command.set_defaults(command=lambda a: dispatch(options_in(a)))
 
     command = add("publish", "build the site from stored results")
     command.set_defaults(command=lambda a: publish(a.repo))

@@ -27,8 +27,9 @@ class Upload:
 
 
 def uploads(project: str) -> list[Upload]:
-    """Every version that has a source archive, yanked ones included."""
-    return [Upload(version, file.upload_time) for version, file in _archives(project).items()]
+    """Every version, yanked ones included. PyTensor's need a source archive, and others a wheel."""
+    files = _files(project, ".tar.gz" if project == "pytensor" else ".whl")
+    return [Upload(version, file.upload_time) for version, file in files.items()]
 
 
 def source_archive(project: str, version: Version) -> Path:
@@ -38,7 +39,7 @@ def source_archive(project: str, version: Version) -> Path:
     def download(folder: Path) -> None:
         from pypi_simple import DigestMismatchError
 
-        file = _archives(project).get(version)
+        file = _files(project, ".tar.gz").get(version)
         if file is None:
             raise BenchError(
                 f"The package index at {_host()} has no source archive of {project} {version}. "
@@ -55,7 +56,7 @@ def source_archive(project: str, version: Version) -> Path:
 
 
 @functools.cache
-def _archives(project: str) -> dict[Version, "DistributionPackage"]:
+def _files(project: str, ending: str) -> dict[Version, "DistributionPackage"]:
     import pypi_simple
 
     try:
@@ -64,7 +65,7 @@ def _archives(project: str) -> dict[Version, "DistributionPackage"]:
         raise _unreachable(f"list {project}'s releases", cause) from None
     archives = {}
     for file in page.packages:
-        if file.filename.endswith(".tar.gz") and file.version:
+        if file.filename.endswith(ending) and file.version:
             try:
                 archives[Version(file.version)] = file
             except InvalidVersion:

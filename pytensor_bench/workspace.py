@@ -1,4 +1,4 @@
-"""A folder with the two asv configs, their results and sites, and the user's own workloads."""
+"""A folder with an asv config, results and a site for each history, and the user's workloads."""
 
 import re
 from collections.abc import Sequence
@@ -11,6 +11,8 @@ from pytensor_bench.measuring.target import Sources
 
 COMMITS_CONFIG = "asv.conf.json"
 RELEASES_CONFIG = "asv.releases.json"
+LIBRARY_CONFIGS = {name: f"asv.{name}.json" for name in ("numpy", "torch", "onnxscript")}
+ALL_CONFIGS = (RELEASES_CONFIG, COMMITS_CONFIG, *LIBRARY_CONFIGS.values())
 
 
 @dataclass(frozen=True)

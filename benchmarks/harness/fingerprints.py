@@ -1,10 +1,12 @@
 """A digest of the work, by which a test notices a change that `revision` does not declare."""
 
 import hashlib
+import inspect
 import re
 
 import numpy as np
 
+from .dispatch import Layered
 from .graphs import as_list
 from .libraries import pytensor
 from .lifecycle import Stage
@@ -14,10 +16,13 @@ from .workload import Workload, case_of
 _SETTINGS = ("excluding", "trust_input", "by_keyword", "static_shapes")
 
 
-def of(owner: type[Workload] | type[Stage], params: Params) -> str:
+def of(owner: type[Workload] | type[Stage] | type[Layered], params: Params) -> str:
     """It depends on the PyTensor release, so the test fixes one."""
     if issubclass(owner, Workload):
         parts = _of_workload(owner, params)
+    elif issubclass(owner, Layered):
+        # Building its calls would need torch, so their source stands for them.
+        parts = inspect.getsource(owner.calls).split()
     else:
         parts = [owner.caches, owner.probe.__name__]
         if params:

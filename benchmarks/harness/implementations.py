@@ -85,7 +85,7 @@ class OnCuda(Compiled):
         return bool(workload.gpu_params)
 
     def skip_reason(self, workload: type["Workload"]) -> str | None:
-        return super().skip_reason(workload) or (None if _has_cuda_device() else "no CUDA device")
+        return super().skip_reason(workload) or (None if has_cuda_device() else "no CUDA device")
 
 
 @dataclass
@@ -120,7 +120,7 @@ def named(name: str) -> Implementation:
 
 
 @functools.cache
-def _has_cuda_device() -> bool:
+def has_cuda_device() -> bool:
     if shutil.which("nvidia-smi") is None:
         return False
     return "GPU" in subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True).stdout

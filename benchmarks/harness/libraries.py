@@ -9,7 +9,17 @@ import sys
 from types import ModuleType
 from typing import Any
 
-_RECORDED = ("pytensor", "numpy", "scipy", "numba", "jax", "jaxlib", "torch")
+_RECORDED = (
+    "pytensor",
+    "numpy",
+    "scipy",
+    "numba",
+    "jax",
+    "jaxlib",
+    "torch",
+    "onnxscript",
+    "onnx_ir",
+)
 _in_child_processes: dict[str, str] = {}
 
 

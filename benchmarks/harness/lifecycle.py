@@ -15,7 +15,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from . import clock, guards, series
+from . import clock, guards, profiling, series
 from .backends import BACKENDS
 from .errors import Rejected, describe
 from .implementations import Compiled
@@ -28,9 +28,14 @@ import os, sys
 clock = {}
 with open(os.path.join(sys.argv[1], *sys.argv[2].split(".")[:-1], "clock.py")) as source:
     exec(source.read(), clock)
+profiler = os.environ.get("PYTENSOR_BENCH_PROFILE") and __import__("cProfile").Profile()
+if profiler:
+    profiler.enable()
 started = clock["now"]()
 import pytensor.tensor
 import_seconds = clock["now"]() - started
+if profiler:
+    profiler.disable()
 import importlib
 root, module, *request = sys.argv[1:]
 sys.path.append(root)
@@ -118,7 +123,10 @@ class Runs:
         """Nothing is timed, so the state of the caches does not matter."""
         self._run("usual")
 
-    def _run(self, caches: str) -> float:
+    def profile(self) -> Any:
+        return self._run(self._stage.caches, PYTENSOR_BENCH_PROFILE="1")
+
+    def _run(self, caches: str, **settings: str) -> Any:
         folder = Path(self._scratch.name)
         if caches == "cold":
             shutil.rmtree(folder)
@@ -126,7 +134,7 @@ class Runs:
         answer_file = folder / "answer.json"
         answer_file.unlink(missing_ok=True)
         root = Path(__file__).resolve().parents[2]
-        variables = dict(os.environ)
+        variables = os.environ | settings
         if caches != "usual":
             variables |= private_caches(folder, share_objects=caches == "warm")
         code = subprocess.call(
@@ -171,7 +179,13 @@ def answer(file: str, module: str, name: str, backend: str, *params: str) -> Non
     try:
         guards.revision_is_the_labelled_one()
         case = case_of(*stage.subjects[params[0]]) if params else None
-        reply["value"] = stage.probe(case, BACKENDS.get(backend))
+        probe = functools.partial(stage.probe, case, BACKENDS.get(backend))
+        if profiler := sys.modules["__main__"].profiler:
+            # Without a subject, the stage is the import, which is in the profile already.
+            imported = profiling.functions_in(profiler, 1)
+            reply["value"] = profiling.by_function(probe, 1) if case else imported
+        else:
+            reply["value"] = probe()
     except Exception as error:
         reply["reason"] = describe(error)
         raise

@@ -30,7 +30,7 @@ class Measurable(Protocol):
 
 @dataclass(frozen=True)
 class Method:
-    # One of backend, unwrapped, gpu, direct, instructions, lifecycle and cost.
+    # One of backend, unwrapped, gpu, direct, instructions, lifecycle, layered, bare and cost.
     role: str
     library: str | None
     layer: str | None
@@ -85,7 +85,8 @@ def reported(step: Callable[..., Any], on_success: bool = True) -> Any:
     def run(*arguments: Any) -> Any:
         try:
             result = step(*arguments)
-        except Skipped:
+        except Skipped as skip:
+            _report(describe(skip), is_skip=True)
             raise
         except Exception as error:
             _report(describe(error))
@@ -102,8 +103,8 @@ def reported(step: Callable[..., Any], on_success: bool = True) -> Any:
     return run
 
 
-def _report(reason: str | None) -> None:
-    _write(json.dumps({"reason": reason, "versions": imported_versions()}))
+def _report(reason: str | None, is_skip: bool = False) -> None:
+    _write(json.dumps({"reason": reason, "is_skip": is_skip, "versions": imported_versions()}))
 
 
 # asv repeats setup and teardown between samples, where a write would disturb the next one.

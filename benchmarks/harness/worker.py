@@ -7,10 +7,23 @@ import sys
 import traceback
 from typing import Any
 
-from . import catalogue, fingerprints, instructions, layout, lifecycle, workload
-from .errors import WorkloadFileError, describe
+from . import (
+    catalogue,
+    dispatch,
+    fingerprints,
+    inspection,
+    instructions,
+    layout,
+    lifecycle,
+    profiling,
+    workload,
+)
+from .backends import BACKENDS, Backend
+from .case import Case
+from .errors import describe
 from .libraries import imported_versions
 from .series import Measurable
+from .trial import Trial
 
 
 class _Requests:
@@ -40,9 +53,32 @@ class _Requests:
     def check(self, name: str) -> None:
         self._measurable(name, unwrapped=False).check()
 
+    def describe(self, name: str) -> Any:
+        compiled = self._compiled(name)
+        return inspection.describe(*compiled) if compiled else {}
+
+    def profile(self, name: str) -> Any:
+        measurable: Any = self._measurable(name, unwrapped=False)
+        if isinstance(measurable, lifecycle.Runs):
+            return measurable.profile()
+        batches = getattr(measurable, "layered", measurable).batches
+        return profiling.by_function(batches.run, batches.calls)
+
+    def allocations(self, name: str) -> float | None:
+        trial = self._measurable(name, unwrapped=False)
+        if not isinstance(trial, Trial) or self._entries[name].method.library != "numba":
+            return None
+        return profiling.allocations(trial.batches.run, trial.batches.calls)
+
+    def op_shares(self, name: str) -> dict[str, float]:
+        compiled = self._compiled(name)
+        is_call = self._entries[name].method.role != "lifecycle"
+        return profiling.by_op(*compiled) if compiled and is_call else {}
+
     def release(self) -> None:
         workload.forget_compiled()
         lifecycle.runs_of.cache_clear()
+        dispatch.twins_of.cache_clear()
         gc.collect()
         # What is left is the libraries' own, and looking through it again would take 0.1 s.
         gc.freeze()
@@ -52,6 +88,16 @@ class _Requests:
 
     def fingerprint(self, name: str) -> str:
         return fingerprints.of(self._entries[name].owner, self._entries[name].params)
+
+    def _compiled(self, name: str) -> tuple[Case, Backend] | None:
+        """The case and the backend, if PyTensor compiles anything for the series."""
+        entry = self._entries[name]
+        backend = BACKENDS.get(entry.method.library or "")
+        if not backend or entry.method.role == "direct" or entry.method.subject != "pytensor":
+            return None
+        if entry.method.role == "lifecycle":
+            return workload.case_of(*entry.owner.subjects[entry.params[0]]), backend
+        return workload.case_of(entry.owner, entry.params), backend
 
     def _measurable(self, name: str, unwrapped: bool) -> Measurable:
         entry = self._entries[name]
@@ -76,5 +122,5 @@ def serve() -> None:
         except Exception as error:
             print(f"While answering {line.strip()}", file=sys.stderr)
             traceback.print_exc()
-            reply = {"reason": describe(error), "in_file": isinstance(error, WorkloadFileError)}
+            reply = {"reason": describe(error), "kind": type(error).__name__}
         print(json.dumps(reply), file=replies)

@@ -38,6 +38,7 @@ class ErasEnvironment(Environment):
         self._sources = conf.sources
         # Where the commit runs, or else why it does not.
         self.placement: Target | Outcome = Outcome("unmeasured", "no commit is installed")
+        self._subject = "pytensor"
         self._series: dict[str, Series] = {}
         self.on_outcome: Callable[[Series, Outcome], None] = lambda series, outcome: None
 
@@ -55,6 +56,7 @@ class ErasEnvironment(Environment):
         """A commit that can't run fails in each benchmark instead, which `asv find` survives."""
         if commit_hash == self._commit:
             return
+        self._subject = repo.history.project
         try:
             self.placement = Target(
                 ensure_install(repo.history.revision(commit_hash)), self._sources
@@ -80,7 +82,16 @@ class ErasEnvironment(Environment):
             raise BenchError("JAX and Numba can't be forked. Use --launch-method spawn.")
         if mode == "run":
             return self._run_series(self._series[args[3]], args, options)
-        return self._launch(args, self.target.variables(None), options)
+        reply = self._launch(args, self.target.variables(None), options)
+        if mode == "discover":
+            self._keep_own_subject(Path(args[-1]))
+        return reply
+
+    def _keep_own_subject(self, listing: Path) -> None:
+        """A history has only the benchmarks that its revisions can change."""
+        own = {s.benchmark for s in self._series.values() if s.subject == self._subject}
+        found = json.loads(listing.read_bytes())
+        listing.write_text(json.dumps([each for each in found if each["name"] in own]), "utf-8")
 
     def _launch(self, args: list[str], variables: dict[str, str], options: dict[str, Any]) -> Any:
         command = [str(self.target.python), *args]
@@ -116,6 +127,8 @@ class ErasEnvironment(Environment):
             output, _, code = reply = self._launch(args, variables, options)
             report = json.loads(report_file.read_bytes()) if report_file.exists() else {}
         notes.versions |= report.get("versions", {})
+        if report.get("is_skip"):
+            return Outcome("skipped", report["reason"]), None
         if code == 0:
             return Outcome("ok"), reply
         reason = report.get("reason") or programs.describe_exit(code)

@@ -59,10 +59,23 @@ class CommitsRepo(_HistoryRepo):
 
 class ReleasesRepo(_HistoryRepo):
     dvcs = "pytensor-releases"
+    project = "pytensor"
 
     def __init__(self, url: str, mirror_path: Any = None) -> None:
-        super().__init__(ReleaseHistory(Path(url)), releases.BRANCH)
+        super().__init__(ReleaseHistory(Path(url), self.project), releases.BRANCH)
 
     def get_hashes_from_range(self, range_spec: str) -> list[str]:
         start = git.find_commit(self.history.repo, releases.START)
         return [commit for commit in super().get_hashes_from_range(range_spec) if commit != start]
+
+
+class NumPyRepo(ReleasesRepo):
+    dvcs, project = "numpy-releases", "numpy"
+
+
+class TorchRepo(ReleasesRepo):
+    dvcs, project = "torch-releases", "torch"
+
+
+class OnnxScriptRepo(ReleasesRepo):
+    dvcs, project = "onnxscript-releases", "onnxscript"

@@ -19,7 +19,7 @@ _NOT_THE_COMMITS = Outcome(
 def compare(base: str, head: str, from_merge_base: bool, options: Options) -> int:
     if from_merge_base:
         base = naming.merge_base(base, head, options.repo)
-    before, after = naming.revisions([base, head], options.repo)
+    before, after = naming.pair(base, head, options.repo)
     failure = None
     try:
         ready = sides.prepare(before, after, options)
@@ -60,7 +60,7 @@ def _exit_code(questions: list[Question], verdicts: set[str]) -> int:
         return 1
     lacks = any(side.status == "unmeasured" for each in questions for side in each.outcomes)
     if lacks or verdicts == {"skipped"}:
-        part = "A part" if verdicts != {"skipped"} else "All"
-        console.note(f"error: {part} of the selection could not be measured. The report says why.")
+        part = "Nothing" if verdicts == {"skipped"} else "Not all"
+        console.note(f"error: {part} that was selected could be measured. The report says why.")
         return 2
     return 0

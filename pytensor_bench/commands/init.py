@@ -1,6 +1,4 @@
-import contextlib
 import json
-import re
 import shlex
 import sys
 from pathlib import Path
@@ -11,11 +9,10 @@ from pytensor_bench.errors import BenchError
 from pytensor_bench.histories import git
 from pytensor_bench.histories.history import CommitHistory, is_url
 from pytensor_bench.storage import write_atomically
-from pytensor_bench.workspace import COMMITS_CONFIG, RELEASES_CONFIG
+from pytensor_bench.workspace import COMMITS_CONFIG, LIBRARY_CONFIGS, RELEASES_CONFIG
 
-_COPIED = (RELEASES_CONFIG, "html/index.html", "workloads/README.md")
-_IGNORED = "/.asv/\n/html/commits/\n/html/releases/\n"
-_GITHUB_PROJECT = re.compile(r"github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?$")
+_COPIED = (RELEASES_CONFIG, *LIBRARY_CONFIGS.values(), "html/index.html", "workloads/README.md")
+_IGNORED = "/.asv/\n/html/*/\n/html/published.js\n"
 
 
 def init(folder: Path, repo: str | None) -> int:
@@ -48,13 +45,8 @@ def _settings_for(repo: str) -> dict[str, Any]:
         raise BenchError(
             f"{repo} has no pytensor/__init__.py on {branch}. Name a clone of PyTensor."
         )
-    project = None
-    with contextlib.suppress(git.GitError):
-        project = _GITHUB_PROJECT.search(git.lines(history.repo, "remote", "get-url", "origin")[0])
     return {
         "repo": repo if is_url(repo) else str(history.repo),
         "branches": [branch],
-        "show_commit_url": f"https://github.com/{project[1]}/commit/"
-        if project
-        else "status.html#",
+        "show_commit_url": history.commit_url or "revisions.html#",
     }

@@ -18,11 +18,13 @@ def is_folder(name: str) -> bool:
     return is_path or is_work_tree(Path(name))
 
 
-def history_for(names: Sequence[str], repo: str | None) -> History:
+def history_for(names: Sequence[str], repo: str | None, library: str | None = None) -> History:
     """A branch is looked for in a folder that is named, then in the clone that the user is in."""
     history: History
     if repo:
         history = CommitHistory(repo)
+    elif library:
+        history = ReleaseHistory(cache.root() / f"{library}.git", library)
     elif names_releases([name for name in names if not is_folder(name)]):
         history = ReleaseHistory(cache.root() / "releases.git")
     else:
@@ -43,6 +45,11 @@ def revisions(names: Sequence[str], repo: str | None) -> list[Revision]:
         return [folders[name] for name in names]
     history = history_for(names, repo)
     return [folders.get(name) or history.revision(history.commit(name)) for name in names]
+
+
+def pair(base: str, head: str, repo: str | None) -> tuple[Revision, Revision]:
+    before, after = revisions([base, head], repo)
+    return before, after
 
 
 def newest(repo: str | None) -> Revision:

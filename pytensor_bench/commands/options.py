@@ -1,7 +1,7 @@
 """What the options that several commands share stand for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pytensor_bench.commands import naming
@@ -22,6 +22,8 @@ _SECONDS_FOR_ANY, _SECONDS_FOR_EACH, _SECONDS_FOR_EACH_COUNT = 30, 7, 60
 @dataclass(frozen=True)
 class Options:
     repo: str | None = None
+    # The library whose releases take the place of PyTensor's history.
+    library: str | None = None
     patterns: Sequence[str] = ()
     suite: str | None = None
     workload_files: Sequence[Path] = ()
@@ -40,6 +42,8 @@ class Options:
         """Refuse now what would otherwise fail after the measuring."""
         if self.suite and self.workload_files:
             raise BenchError("--workload takes the place of the suite. Leave --suite out.")
+        if self.library and self.repo:
+            raise BenchError("--library names a history of releases. Leave --repo out.")
         for path in filter(None, (self.json_file, self.markdown_file)):
             check_writable(path)
         self.selection("full")
@@ -50,8 +54,10 @@ class Options:
         classes = [class_name(path) for path in self.workload_files]
         return Selection(suite, self.patterns, self.backends, classes)
 
-    def choose(self, target: Target, default_suite: str) -> list[Series]:
-        chosen = self.selection(default_suite).of(target)
+    def choose(
+        self, target: Target, default_suite: str, subject: str | None = None
+    ) -> list[Series]:
+        chosen = replace(self.selection(default_suite), subject=subject).of(target)
         if self.workload_files:
             catalogue.load_workload_files(target, chosen)
         return chosen

@@ -13,7 +13,7 @@ from pathlib import Path
 from packaging.version import Version
 
 from pytensor_bench import cache
-from pytensor_bench.environments import compiler, eras, isolation, variations
+from pytensor_bench.environments import bytecode, compiler, eras, isolation, variations
 from pytensor_bench.environments.eras import Era
 from pytensor_bench.environments.layers import ensure_layer
 from pytensor_bench.environments.stacks import Stack, ensure_stack
@@ -113,6 +113,7 @@ def _build(revision: Revision, stack: Stack, folder: Path) -> None:
     if not is_work_tree(site):
         raise UnbuildableError(f"{revision.label} has no pytensor/__init__.py.")
     _write_version(site, revision.version)
+    bytecode.borrow(site, folder.parent, stack.era.python)
     compiler.add_extensions(site, stack)
     compiler.write_caching_wrapper(folder / "g++", site, stack)
     # An empty ldflags makes the C backend use NumPy's BLAS, not whichever the machine has.

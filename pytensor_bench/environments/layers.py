@@ -12,7 +12,7 @@ from packaging.requirements import Requirement
 from pytensor_bench import bundle, cache, console
 from pytensor_bench.environments import interpreters
 from pytensor_bench.environments.eras import common_settings, read_lock
-from pytensor_bench.environments.stacks import INDEX_ADVICE, Stack, pip_install
+from pytensor_bench.environments.stacks import INDEX_ADVICE, Stack, pip_install, resolve
 from pytensor_bench.errors import UnavailableError
 
 _TORCH_CPU_INDEX = "https://download.pytorch.org/whl/cpu"
@@ -86,22 +86,27 @@ def _locked(stack: Stack, layer: str) -> tuple[str, ...]:
 
 
 def _onnx_folders(stack: Stack) -> tuple[Path, ...]:
-    """The user's choice first, and then the lock."""
+    """The user's choice, with the dependencies that pip finds for it, and then the lock."""
 
     def build(requirements: Sequence[str], folder: Path) -> None:
         console.note(f"Installing {' '.join(requirements)} (once; up to 100 MB)")
+        if requirements is chosen:
+            resolved = resolve(stack.era.python, [*chosen, *stack.era.lock])
+            requirements = sorted(set(resolved) - {*stack.era.lock, *locked})
         failure = f"pip could not install {' '.join(requirements)}. {INDEX_ADVICE}"
-        _install(stack, folder, ["--no-deps", *requirements], failure)
+        if requirements:
+            _install(stack, folder, ["--no-deps", *requirements], failure)
 
     chosen = [text for text in stack.layer_requirements if Requirement(text).name != "torch"]
+    locked = _locked(stack, "onnx")
     return tuple(
         cache.entry(
             "layers",
-            f"onnx-{cache.digest(stack.era.python, *requirements)}",
-            functools.partial(build, requirements),
+            f"onnx-{cache.digest(stack.era.python, *wanted, *locked)}",
+            functools.partial(build, wanted),
         )
-        for requirements in (chosen, _locked(stack, "onnx"))
-        if requirements
+        for wanted in (chosen, locked)
+        if wanted
     )
 
 

@@ -2,6 +2,8 @@
 
 import os
 import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from pytensor_bench.errors import BenchError
@@ -9,6 +11,13 @@ from pytensor_bench.errors import BenchError
 
 class GitError(BenchError):
     pass
+
+
+@dataclass(frozen=True)
+class Facts:
+    seconds: int
+    author: str
+    subject: str
 
 
 def environment() -> dict[str, str]:
@@ -43,6 +52,29 @@ def find_commit(repo: Path, name: str) -> str | None:
         return lines(repo, "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")[0]
     except GitError:
         return None
+
+
+def present(repo: Path, commits: Sequence[str]) -> list[str]:
+    """Those of the hashes that the repository has. A rewritten branch loses some."""
+    answers = output(repo, "cat-file", "--batch-check", stdin="\n".join(commits).encode())
+    return [line.split()[0] for line in answers.decode().splitlines() if " commit " in line]
+
+
+def facts(repo: Path, commits: Sequence[str]) -> dict[str, Facts]:
+    layout = "--format=%H%x00%ct%x00%an%x00%s"
+    listing = output(
+        repo, "rev-list", "--no-walk", "--stdin", layout, stdin="\n".join(commits).encode()
+    )
+    rows = (line.split("\0") for line in listing.decode(errors="replace").split("\n"))
+    return {row[0]: Facts(int(row[1]), row[2], row[3]) for row in rows if len(row) == 4}
+
+
+def first_parents(repo: Path, commits: Sequence[str]) -> dict[str, str | None]:
+    """Of these commits and of all their ancestors, parents before children."""
+    arguments = "rev-list", "--date-order", "--reverse", "--parents", "--stdin"
+    listing = output(repo, *arguments, stdin="\n".join(commits).encode()).decode()
+    rows = (line.split() for line in listing.splitlines())
+    return {row[0]: row[1] if row[1:] else None for row in rows}
 
 
 def is_ancestor(repo: Path, earlier: str, later: str) -> bool:

@@ -1,15 +1,21 @@
 """A line of revisions in a git repository: PyTensor's own commits, or its releases."""
 
+import contextlib
+import functools
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from pathlib import Path
+
+from packaging.version import Version
 
 from pytensor_bench import cache, console, index, programs
 from pytensor_bench.errors import BenchError, UnbuildableError
 from pytensor_bench.histories import git, releases
-from pytensor_bench.histories.revisions import Commit, Release, Revision, release_version
+from pytensor_bench.histories.revisions import Commit, Libraries, Release, Revision, release_version
 
 _URL = re.compile(r"[a-z][a-z+]*://|[\w.-]+@[\w.-]+:")
+_GITHUB_PROJECT = re.compile(r"github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?$")
 _OTHER_WAYS = (
     "Use the release history (asv.releases.json, or name releases such as 3.1.2), which needs "
     "only the package index, or a local clone (--repo PATH, with init or any other command)."
@@ -22,6 +28,10 @@ def is_url(source: str) -> bool:
 
 class History(ABC):
     repo: Path
+    # Whose history it is.
+    project = "pytensor"
+    # What a commit's hash is appended to, for its page on the web.
+    commit_url: str | None = None
 
     @abstractmethod
     def update(self) -> None:
@@ -63,7 +73,9 @@ class History(ABC):
 
     def in_order(self, commits: set[str]) -> list[str]:
         """Those of the commits that this history has, parents before children."""
-        present = [commit for commit in sorted(commits) if git.find_commit(self.repo, commit)]
+        present = git.present(self.repo, sorted(commits))
+        if not present:
+            return []
         walk = git.output(
             self.repo,
             "rev-list",
@@ -75,21 +87,48 @@ class History(ABC):
         return [commit for commit in walk.decode().split() if commit in commits]
 
     def label(self, commit: str) -> str:
-        return str(releases.version_of(self.repo, commit) or commit[:8])
+        return str(self._releases.get(commit) or commit[:8])
+
+    def name(self, commit: str) -> str:
+        """For a command line, where it must lead to this history."""
+        return commit[:12]
 
     def subject(self, commit: str) -> str:
-        return "".join(git.lines(self.repo, "rev-list", "-1", "--format=%s", commit)[1:])
+        return self.facts(commit).subject
+
+    def author(self, commit: str) -> str | None:
+        return self.facts(commit).author or None
+
+    def address(self, commit: str) -> str | None:
+        return self.commit_url + commit if self.commit_url else None
+
+    def facts(self, commit: str) -> git.Facts:
+        self.learn([commit])
+        return self._facts[commit]
+
+    def learn(self, commits: Iterable[str]) -> None:
+        """Ask git about many commits at once."""
+        if missing := [commit for commit in commits if commit not in self._facts]:
+            self._facts.update(git.facts(self.repo, missing))
+
+    @functools.cached_property
+    def _facts(self) -> dict[str, git.Facts]:
+        return {}
+
+    @functools.cached_property
+    def _releases(self) -> dict[str, Version]:
+        return releases.versions_by_commit(self.repo)
 
 
 class ReleaseHistory(History):
-    def __init__(self, repo: Path) -> None:
-        self.repo = repo.resolve()
+    def __init__(self, repo: Path, project: str = "pytensor") -> None:
+        self.repo, self.project = repo.resolve(), project
         self._update_failure: BenchError | None = None
-        releases.extend(self.repo)
+        releases.extend(self.repo, project=project)
 
     def update(self) -> None:
         try:
-            releases.extend(self.repo, index.uploads("pytensor"))
+            releases.extend(self.repo, index.uploads(self.project), self.project)
         except BenchError as error:
             console.note(
                 "warning: Could not reach the package index. Newer releases may be missing."
@@ -97,21 +136,41 @@ class ReleaseHistory(History):
             self._update_failure = error
 
     def revision(self, commit: str) -> Revision:
-        version = releases.version_of(self.repo, commit)
+        version = releases.versions_by_commit(self.repo).get(commit)
         if version is None:
             raise UnbuildableError(f"{commit[:8]} is the empty commit before the first release.")
-        return Release.of(version)
+        if self.project == "pytensor":
+            return Release.of(version)
+        return Libraries.of(releases.distribution_of(self.project, version), version)
+
+    def name(self, commit: str) -> str:
+        return self.label(commit)
+
+    def author(self, commit: str) -> None:
+        """A release has many."""
+
+    def address(self, commit: str) -> str | None:
+        if self.project != "pytensor":
+            return None
+        return f"https://github.com/pymc-devs/pytensor/releases/tag/rel-{self.label(commit)}"
+
+    def last_patches(self) -> list[str]:
+        """Of each minor release, and each preview."""
+        tags = git.lines(self.repo, "tag", "--list", "--no-column")
+        versions = sorted(filter(None, map(release_version, tags)))
+        return list({(*each.release[:2], each.dev): str(each) for each in versions}.values())
 
     def _unknown(self, name: str) -> BenchError:
-        oldest = releases.known_uploads()[0].version
+        title = releases.TITLES[self.project]
+        oldest = releases.known_uploads(self.project)[0].version
         newest = self.revision(self.commit(releases.BRANCH)).version
         version = release_version(name)
         if version and version < oldest:
-            return BenchError(f"PyTensor {version} is too old. Name {oldest} or a later release.")
+            return BenchError(f"{title} {version} is too old. Name {oldest} or a later release.")
         if version and version > newest and self._update_failure:
             return self._update_failure
         return BenchError(
-            f"{name} is not a release of PyTensor, or it was withdrawn. "
+            f"{name} is not a release of {title}, or it was withdrawn. "
             f"Name one from {oldest} to {newest}."
         )
 
@@ -129,6 +188,10 @@ class CommitHistory(History):
             raise BenchError(
                 f"{source} is not a git repository. Name a clone of PyTensor or a URL."
             )
+        with contextlib.suppress(git.GitError):
+            origin = git.lines(self.repo, "remote", "get-url", "origin")[0]
+            if project := _GITHUB_PROJECT.search(origin):
+                self.commit_url = f"https://github.com/{project[1]}/commit/"
 
     def update(self) -> None:
         if self._is_current:

@@ -1,4 +1,4 @@
-"""PyTensor's releases as a git repository, so that asv can walk them like any history.
+"""A project's releases as a git repository, so that asv can walk them like any history.
 
 A commit holds one file, the version. Authors and dates are fixed, so every machine arrives at
 the same hashes, and the repository is only appended to.
@@ -17,6 +17,7 @@ from pytensor_bench.histories import git
 from pytensor_bench.histories.revisions import release_version
 from pytensor_bench.index import Upload
 
+TITLES = {"pytensor": "PyTensor", "numpy": "NumPy", "torch": "torch", "onnxscript": "onnxscript"}
 BRANCH = "main"
 # An empty first commit, so that `rel-2.26.0^..` is a range.
 START = "refs/start"
@@ -30,30 +31,44 @@ class _Placed:
     on_branch: bool
 
 
-def known_uploads() -> list[Upload]:
-    lines = (bundle.ENVS / "releases.txt").read_text(encoding="utf-8").splitlines()
-    rows = [line.split() for line in lines if not line.startswith("#")]
-    return [Upload(Version(name), datetime.fromisoformat(f"{day}T00:00Z")) for name, day in rows]
+def known_uploads(project: str = "pytensor") -> list[Upload]:
+    rows = _known(project)
+    return [Upload(Version(row[0]), datetime.fromisoformat(f"{row[1]}T00:00Z")) for row in rows]
 
 
-def extend(repo: Path, uploads: Iterable[Upload] = ()) -> None:
+def distribution_of(project: str, version: Version) -> str:
+    """Early releases may have had another name."""
+    named = {Version(row[0]): row[2] for row in _known(project) if len(row) > 2}
+    return named.get(version, project)
+
+
+def _known(project: str) -> list[list[str]]:
+    name = "releases.txt" if project == "pytensor" else f"libraries/{project}.txt"
+    lines = (bundle.ENVS / name).read_text(encoding="utf-8").splitlines()
+    return [line.split() for line in lines if not line.startswith("#")]
+
+
+def extend(repo: Path, uploads: Iterable[Upload] = (), project: str = "pytensor") -> None:
     """Create the repository if need be, and append the releases that it lacks."""
     repo.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(repo.with_name(f"{repo.name}.lock")):
         if not git.is_repository(repo):
             git.output(repo.parent, "init", "--bare", f"--initial-branch={BRANCH}", repo.name)
-        known = known_uploads()
+        known = known_uploads(project)
         if git.find_commit(repo, START) is None:
             assert known[0].time is not None
             _import(repo, _commit(START, "Before the first release", known[0].time, None))
         placed = _place([*known, *_later_uploads(known, uploads)], repo)
         if placed:
-            _import(repo, "".join(map(_release_commit, placed)))
+            _import(repo, "".join(_release_commit(each, TITLES[project]) for each in placed))
 
 
-def version_of(repo: Path, commit: str) -> Version | None:
-    tags = git.lines(repo, "tag", "--list", "--no-column", "--points-at", commit)
-    return max(filter(None, map(release_version, tags)), default=None)
+def versions_by_commit(repo: Path) -> dict[str, Version]:
+    """A commit with several release tags gets the highest."""
+    layout = "--format=%(refname:strip=2) %(objectname) %(*objectname)"
+    tags = [line.split() for line in git.lines(repo, "for-each-ref", layout, "refs/tags")]
+    found = [(version, words[-1]) for words in tags if (version := release_version(words[0]))]
+    return {commit: version for version, commit in sorted(found)}
 
 
 def _later_uploads(known: list[Upload], uploads: Iterable[Upload]) -> list[Upload]:
@@ -64,6 +79,7 @@ def _later_uploads(known: list[Upload], uploads: Iterable[Upload]) -> list[Uploa
         upload
         for upload in uploads
         if release_version(str(upload.version))
+        and not upload.version.is_prerelease
         and upload.version > known[0].version
         and (upload.version > last.version or (upload.time and upload.time > last.time))
     ]
@@ -92,10 +108,10 @@ def _place(uploads: list[Upload], repo: Path) -> list[_Placed]:
     return placed
 
 
-def _release_commit(release: _Placed) -> str:
+def _release_commit(release: _Placed, title: str) -> str:
     tag = f"refs/tags/rel-{release.version}"
     parent = f"refs/tags/rel-{release.parent}" if release.parent else START
-    stream = _commit(tag, f"PyTensor {release.version}", release.date, parent)
+    stream = _commit(tag, f"{title} {release.version}", release.date, parent)
     stream += "M 644 inline version\n" + _data(f"{release.version}\n")
     if release.on_branch:
         stream += f"reset refs/heads/{BRANCH}\nfrom {tag}\n"

@@ -15,7 +15,7 @@ from pytensor_bench import cache, index
 from pytensor_bench.errors import BenchError, UnbuildableError
 from pytensor_bench.histories import git
 
-_RELEASE_NAME = re.compile(r"(?:rel-|v)?(\d+\.\d+\.\d+)")
+_RELEASE_NAME = re.compile(r"(?:rel-|v)?(\d+\.\d+\.\d+(?:\.dev\d+)?)")
 # Looser, so that a misspelt release is reported as one, and is not looked for upstream.
 _VERSION_LIKE = re.compile(r"(?:rel-|v)?\d+\.[\w.]+(?:[\^~][\d!]*)*")
 _NEEDED = ("pytensor", "pyproject.toml")
@@ -114,17 +114,15 @@ class Libraries(Revision):
     """No PyTensor at all: the libraries underneath it, as locked or with one at a given release."""
 
     requirements: tuple[str, ...] = ()
-    # The library whose history this is a part of.
-    subject: str | None = None
 
     @classmethod
     def locked(cls) -> "Libraries":
         return cls(Version("0"), "libraries", "the locked libraries")
 
     @classmethod
-    def of(cls, subject: str, distribution: str, version: Version) -> "Libraries":
+    def of(cls, distribution: str, version: Version) -> "Libraries":
         requirement = f"{distribution}=={version}"
-        return cls(version, requirement, str(version), (requirement,), subject)
+        return cls(version, requirement, str(version), (requirement,))
 
     def unpack(self, target: Path) -> None:
         """Its packages come with the stack."""

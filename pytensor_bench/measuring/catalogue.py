@@ -53,6 +53,8 @@ class Selection:
     backends: Sequence[str] = ()
     # The classes of the files that take the place of the suite.
     user_classes: Sequence[str] = ()
+    # Whose history is being measured, if any is.
+    subject: str | None = None
 
     def __post_init__(self) -> None:
         for pattern in self.patterns:
@@ -79,7 +81,15 @@ class Selection:
                 f"No benchmark matches {self._as_options()}. "
                 "`pytensor-bench list` shows their names."
             )
-        return chosen
+        own = [series for series in chosen if self.subject in (None, series.subject)]
+        if not own:
+            subject = chosen[0].subject
+            option = "without --library" if subject == "pytensor" else f"with --library {subject}"
+            raise BenchError(
+                f"{chosen[0].workload} changes with {subject}'s releases, and not with "
+                f"{self.subject}'s. Run this {option}."
+            )
+        return own
 
     def _as_options(self) -> str:
         options = [f"-b {pattern}" for pattern in self.patterns]

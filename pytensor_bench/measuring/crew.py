@@ -7,7 +7,7 @@ from pytensor_bench import console
 from pytensor_bench.errors import UnavailableError
 from pytensor_bench.measuring.series import Outcome, Series
 from pytensor_bench.measuring.target import Target
-from pytensor_bench.measuring.worker import BrokenError, HungError, Worker
+from pytensor_bench.measuring.worker import BrokenError, HungError, SkippedError, Worker
 
 
 class Crew(contextlib.ExitStack):
@@ -38,6 +38,8 @@ class Crew(contextlib.ExitStack):
         try:
             job(worker)
             self.versions |= worker.ask("versions")
+        except SkippedError as error:
+            return Outcome("skipped", str(error))
         except BrokenError as error:
             # It may have damaged the process, too.
             worker.stop()

@@ -20,18 +20,14 @@ from pytensor_bench.verdicts.pairs import (
     MOST_PAIRS,
     TIME_THRESHOLD,
     Pairs,
-    judge,
+    is_undecided,
 )
 
 _OK = Outcome("ok")
 # The standard deviation of a pair of counts. JAX's threads add work that varies.
 _COUNT_SPREAD, _COUNT_SPREAD_WITH_THREADS = 0.0015, 0.01
-# Starting Python and importing PyTensor with its backends, as a share of a round's first series.
+# About what a round spends on starting Python and importing PyTensor.
 _STARTUP_SECONDS = 3.0
-
-
-def is_undecided(pairs: Pairs) -> bool:
-    return judge(pairs).kind == "open"
 
 
 @dataclass(eq=False)

@@ -14,7 +14,17 @@ class Series:
     index: int | None
     # What the rows of one table share: algorithms.Fibonacci(1000).
     workload: str
-    role: Literal["backend", "unwrapped", "gpu", "direct", "instructions", "lifecycle", "cost"]
+    role: Literal[
+        "backend",
+        "unwrapped",
+        "gpu",
+        "direct",
+        "instructions",
+        "lifecycle",
+        "layered",
+        "bare",
+        "cost",
+    ]
     library: str | None
     # The large package that must be installed first.
     layer: str | None

@@ -38,6 +38,13 @@ class HungError(BrokenError):
     pass
 
 
+class SkippedError(BrokenError):
+    """A declared skip that shows only once the library has been imported."""
+
+
+_KINDS = {"WorkloadFileError": WorkloadFileError, "Skipped": SkippedError}
+
+
 class Worker:
     """It starts on the first request, and again on the one after a crash."""
 
@@ -93,7 +100,7 @@ class Worker:
             raise BrokenError(programs.describe_exit(code))
         reply = json.loads(line)
         if "reason" in reply:
-            raise (WorkloadFileError if reply["in_file"] else BrokenError)(reply["reason"])
+            raise _KINDS.get(reply["kind"], BrokenError)(reply["reason"])
         return reply["value"]
 
     def pin(self, cores: list[int]) -> None:

@@ -6,7 +6,8 @@ from typing import Any
 from pytensor_bench.changes import Change
 from pytensor_bench.records import Record
 from pytensor_bench.reports import outcomes
-from pytensor_bench.reports.document import Block, Report, Table, count, quantity, times
+from pytensor_bench.reports.document import Block, Report, Table
+from pytensor_bench.units import count, quantity, times
 
 
 def size(change: Change) -> str:

@@ -10,18 +10,8 @@ from typing import Any
 from pytensor_bench import hardware
 from pytensor_bench.measuring.pairing import Question
 from pytensor_bench.measuring.target import Target
-from pytensor_bench.reports.document import (
-    Block,
-    Code,
-    Folded,
-    Heading,
-    Report,
-    Table,
-    change,
-    count,
-    listing,
-    quantity,
-)
+from pytensor_bench.reports.document import Block, Code, Folded, Heading, Report, Table
+from pytensor_bench.units import change, count, listing, quantity
 from pytensor_bench.verdicts.pairs import REPORT_ERROR_RATE
 from pytensor_bench.verdicts.rows import WORST_FIRST, badness, row_of
 

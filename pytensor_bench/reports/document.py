@@ -8,12 +8,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from tabulate import tabulate
 
 from pytensor_bench import console
 from pytensor_bench.errors import BenchError
 from pytensor_bench.storage import write_atomically
+from pytensor_bench.units import count
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,16 @@ class Code:
 
 
 @dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Link:
+    address: str
+
+
+@dataclass(frozen=True)
 class Folded:
     """In Markdown it opens on a click. A terminal shows all of it."""
 
@@ -43,7 +55,7 @@ class Folded:
     blocks: Sequence["Block"]
 
 
-Block = str | Table | Heading | Code | Folded
+Block = str | Table | Heading | Code | Bullets | Link | Folded
 # GitHub refuses a comment or an issue of more than 65,536 characters.
 _LONGEST_MARKDOWN = 60_000
 
@@ -86,6 +98,11 @@ def _text(block: Block) -> str:
             return _table(block, "simple")
         case Heading():
             return block.text
+        case Bullets():
+            wrapper = textwrap.TextWrapper(100, "- ", "  ", break_long_words=False)
+            return "\n".join(map(wrapper.fill, block.items))
+        case Link():
+            return block.address
         case Code():
             return textwrap.indent(block.text, "  ")
         case Folded():
@@ -100,6 +117,10 @@ def _markdown(block: Block, most_rows: int) -> str:
             return shown + _left_out(len(block.rows) - most_rows)
         case Heading():
             return f"### {_literal(block.text)}"
+        case Bullets():
+            return "\n".join(f"- {_literal(item)}" for item in block.items)
+        case Link():
+            return f"<{quote(block.address, safe=':/?#=&%.')}>"
         case Code():
             lines = console.printable(block.text).split("\n")
             fence = "`" * max(3, *(len(run) + 1 for run in re.findall(r"`*", block.text)))
@@ -116,41 +137,6 @@ def _left_out(rows: int) -> str:
     return (
         f"\n\n{count(rows, 'more row')} did not fit. The JSON report has all." if rows > 0 else ""
     )
-
-
-def quantity(value: float, unit: str = "seconds") -> str:
-    if unit != "seconds":
-        return f"{value / 2**20:.0f} MiB" if unit == "bytes" else f"{value:,.0f} {unit}"
-    scale, name = next(
-        (pair for pair in ((1, "s"), (1e-3, "ms"), (1e-6, "µs")) if abs(value) >= 0.9995 * pair[0]),
-        (1e-9, "ns"),
-    )
-    return f"{_three_digits(value / scale)} {name}"
-
-
-def times(ratio: float) -> str:
-    return f"{ratio:.2f}x" if ratio < 1 else f"{_three_digits(ratio)}x"
-
-
-def change(ratio: float | None, interval: Sequence[float] | None = None) -> str:
-    """With a digit more for the small changes that counts can show."""
-    if ratio is None:
-        return ""
-    digits = 3 if 0.9 < ratio < 1.1 else 2
-    span = f" ({interval[0]:.{digits}f} to {interval[1]:.{digits}f})" if interval else ""
-    return f"{ratio:.{digits}f}x{span}"
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}" + ("" if number == 1 or noun.endswith("s") else "s")
-
-
-def listing(versions: Mapping[str, str]) -> str:
-    return ", ".join(f"{name} {version}" for name, version in versions.items())
-
-
-def _three_digits(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:#.3g}"
 
 
 def _table(table: Table, style: str) -> str:

@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from pytensor_bench.measuring.series import Outcome, Series
-from pytensor_bench.reports.document import Block, Report, Table, count, listing
+from pytensor_bench.reports.document import Block, Report, Table
+from pytensor_bench.units import count, listing
 
 _WORST_FIRST = ("broken", "unmeasured", "skipped")
 

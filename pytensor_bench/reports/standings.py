@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from pytensor_bench.reports import outcomes
-from pytensor_bench.reports.document import Block, Report, Table, listing, quantity, times
+from pytensor_bench.reports.document import Block, Report, Table
+from pytensor_bench.units import listing, quantity, times
 from pytensor_bench.verdicts.standings import Row, Standing
 
 _EXPLANATION = (

@@ -71,6 +71,10 @@ def judge(pairs: Pairs) -> Verdict:
     return _verdict("open" if count < most else "inconclusive", estimate, margin)
 
 
+def is_undecided(pairs: Pairs) -> bool:
+    return judge(pairs).kind == "open"
+
+
 @functools.lru_cache(maxsize=4096)
 def fewest_for_alarm(error_rate: float) -> int:
     return next(n for n in range(FEWEST_PAIRS, 99) if _chance_of_fluke(n, 0) <= error_rate)

@@ -21,7 +21,8 @@ from pytensor_bench.commands.init import init
 from pytensor_bench.errors import BenchError
 from pytensor_bench.measuring.catalogue import Selection
 from pytensor_bench.measuring.target import Target
-from pytensor_bench.reports.document import Table, as_text, quantity, times
+from pytensor_bench.reports.document import Table, as_text
+from pytensor_bench.units import quantity, times
 from pytensor_bench.workspace import COMMITS_CONFIG, Workspace
 from scripts.upstream import Upstream
 

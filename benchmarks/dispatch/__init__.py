@@ -1,0 +1,1 @@
+"""What a layer of dispatch costs in the libraries underneath PyTensor."""

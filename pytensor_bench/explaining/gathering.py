@@ -1,0 +1,110 @@
+"""Asking two workers all that they can say about one series."""
+
+import contextlib
+import math
+import statistics
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from pytensor_bench.explaining import profiles
+from pytensor_bench.explaining.profiles import Profile
+from pytensor_bench.measuring import catalogue
+from pytensor_bench.measuring.crew import Crew
+from pytensor_bench.measuring.interleaving import Entrant, race
+from pytensor_bench.measuring.series import Outcome, Series
+from pytensor_bench.measuring.target import Target
+from pytensor_bench.measuring.worker import BrokenError
+from pytensor_bench.verdicts.estimates import median_log_ratio
+from pytensor_bench.verdicts.rows import Row
+
+_PROFILED_ROUNDS = 10
+
+
+@dataclass
+class Side:
+    label: str
+    outcome: Outcome = field(default_factory=lambda: Outcome("ok"))
+    versions: dict[str, str] = field(default_factory=dict)
+    graph: list[str] = field(default_factory=list)
+    ops: dict[str, int] = field(default_factory=dict)
+    rewrites: dict[str, int] = field(default_factory=dict)
+    source: list[str] = field(default_factory=list)
+    seconds: float | None = None
+    # Without PyTensor's wrapper.
+    kernel_seconds: float | None = None
+    op_shares: dict[str, float] = field(default_factory=dict)
+    profile: Profile = field(default_factory=dict)
+    allocations: float | None = None
+    # What could not be asked of it, and why.
+    gaps: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    series: Series
+    row: Row
+    base: Side
+    head: Side
+
+
+def gather(series: Series, base: Target, head: Target, row: Row) -> Evidence:
+    """`row` is the paired verdict. A series of counts is explained by its times."""
+    is_time = series.unit == "seconds"
+    if series.is_counted:
+        name = series.name.replace(".track_instructions_", ".time_")
+        series = next(each for each in catalogue.all_series(head) if each.name == name)
+    sides = Side(base.label), Side(head.label)
+    with Crew(base) as base_crew, Crew(head) as head_crew:
+        entrants = [Entrant(c, catalogue.as_on(c.target, series)) for c in (base_crew, head_crew)]
+        for side, entrant in zip(sides, entrants, strict=True):
+            with _tolerating(side, "the compiled graph"):
+                vars(side).update(_ask(entrant, "describe"))
+        bare = [Entrant(each.crew, each.series, True) for each in entrants if series.can_unwrap]
+        race([*entrants, *bare])
+        for side, entrant in zip(sides, entrants, strict=True):
+            side.outcome, side.versions = entrant.outcome, entrant.crew.versions
+        if series.unit == "seconds" and all(entrant.samples for entrant in entrants):
+            _times(sides, entrants, bare, row.ratio if is_time else None)
+            _profiles(sides, entrants)
+    return Evidence(series, row, *sides)
+
+
+def _times(
+    sides: tuple[Side, Side], whole: list[Entrant], bare: list[Entrant], ratio: float | None
+) -> None:
+    """The head's time follows from the verdict's ratio, which has many processes behind it."""
+    own = math.exp(median_log_ratio(whole[1].samples, whole[0].samples) or 0)
+    seconds = statistics.median(whole[0].samples)
+    times = seconds, seconds * (ratio or own)
+    for position, side in enumerate(sides):
+        side.seconds = times[position]
+        if bare and bare[position].samples:
+            share = median_log_ratio(bare[position].samples, whole[position].samples) or 0
+            side.kernel_seconds = times[position] * min(1, math.exp(share))
+
+
+def _profiles(sides: tuple[Side, Side], entrants: list[Entrant]) -> None:
+    is_slow = entrants[0].series.role == "lifecycle" or (sides[0].seconds or 0) > 0.1
+    for side, entrant in zip(sides, entrants, strict=True):
+        with _tolerating(side, "the profile"):
+            rounds = [_ask(entrant, "profile") for _ in range(1 if is_slow else _PROFILED_ROUNDS)]
+            side.profile = profiles.combined(rounds, side.seconds or 0)
+        with _tolerating(side, "the time of each Op"):
+            side.allocations = _ask(entrant, "allocations")
+            side.op_shares = _ask(entrant, "op_shares")
+
+
+def _ask(entrant: Entrant, request: str) -> Any:
+    series = entrant.series
+    if series.skip:
+        raise BrokenError(series.skip)
+    return entrant.crew.worker(series).ask(request, series.timeout, name=series.name)
+
+
+@contextlib.contextmanager
+def _tolerating(side: Side, part: str) -> Iterator[None]:
+    try:
+        yield
+    except BrokenError as error:
+        side.gaps.append(f"On {side.label}, {part} could not be had: {error}.")

@@ -1,0 +1,166 @@
+"""The evidence as sentences, the one that accounts for most of the change first."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from pytensor_bench.explaining.gathering import Evidence
+from pytensor_bench.explaining.profiles import Function, Profile
+from pytensor_bench.units import listing, quantity
+
+# A smaller part of the change is within the error of a profile.
+_SMALLEST_SHARE = 0.15
+_MOST_NAMED = 6
+_ABSENT = Function("")
+
+
+@dataclass(frozen=True)
+class Lead:
+    text: str
+    # The share of the change that it accounts for. A fact without a time gets a nominal one.
+    weight: float
+
+
+def leads(evidence: Evidence) -> list[str]:
+    found = [*_failures(evidence), *_structure(evidence)]
+    base, head = evidence.base, evidence.head
+    if evidence.row.verdict in ("slower", "faster") and base.seconds and head.seconds:
+        change = head.seconds - base.seconds
+        found += [*_layers(evidence, change), *_ops(evidence, change)]
+        found += _functions(evidence, change)
+    return [lead.text for lead in sorted(found, key=lambda lead: -lead.weight)]
+
+
+def count_changes(base: Mapping[str, int], head: Mapping[str, int]) -> list[tuple[str, int, int]]:
+    """Those on one side only come first."""
+    rows = [(name, base.get(name, 0), head.get(name, 0)) for name in sorted({*base, *head})]
+    differing = [row for row in rows if row[1] != row[2]]
+    return sorted(differing, key=lambda row: (bool(row[1] and row[2]), -abs(row[2] - row[1])))
+
+
+def differing_versions(evidence: Evidence) -> dict[str, str]:
+    before, after = evidence.base.versions, evidence.head.versions
+    shared = (name for name in before if name in after and name != "pytensor")
+    return {
+        name: f"{before[name]} to {after[name]}" for name in shared if before[name] != after[name]
+    }
+
+
+def _failures(evidence: Evidence) -> Iterator[Lead]:
+    for side in (evidence.head, evidence.base):
+        if side.outcome.status != "ok":
+            yield Lead(f"On {side.label} it is {side.outcome.status}: {side.outcome.reason}.", 9)
+
+
+def _structure(evidence: Evidence) -> Iterator[Lead]:
+    base, head = evidence.base, evidence.head
+    if versions := differing_versions(evidence):
+        yield Lead(f"The dependencies differ: {listing(versions)}.", 0.6)
+    if not (base.graph and head.graph):
+        return
+    if ops := count_changes(base.ops, head.ops):
+        named = "; ".join(f"{name}, {a} to {b}" for name, a, b in ops[:_MOST_NAMED])
+        yield Lead(f"The compiled graph differs: {named}.", 0.5)
+    elif base.graph != head.graph:
+        yield Lead("The compiled graph has the same Ops, with other settings or inputs.", 0.3)
+    for side, other in ((head, base), (base, head)):
+        if only := sorted(set(side.rewrites) - set(other.rewrites)):
+            named = ", ".join(only[:_MOST_NAMED]) + (" and more" if only[_MOST_NAMED:] else "")
+            yield Lead(f"Rewrites that fire only on {side.label}: {named}.", 0.2)
+    if base.source != head.source:
+        yield Lead("The code that PyTensor generates for the backend differs.", 0.25)
+
+
+def _layers(evidence: Evidence, change: float) -> Iterator[Lead]:
+    base, head = evidence.base, evidence.head
+    kernel_share = 1.0
+    if base.seconds and head.seconds and base.kernel_seconds and head.kernel_seconds:
+        kernel = base.kernel_seconds, head.kernel_seconds
+        wrapper = base.seconds - kernel[0], head.seconds - kernel[1]
+        kernel_share = (kernel[1] - kernel[0]) / change
+        name, times = ("kernel", kernel) if kernel_share > 0.5 else ("wrapper", wrapper)
+        # It says where to look and not what at, so it ranks below whatever does.
+        yield Lead(f"Most of the change is in the {name}: {_from_to(*times)}.", 0.4)
+    before, after = base.allocations, head.allocations
+    if before is not None and after is not None and (after - before) * change > 0:
+        size = abs(after - before) / max(before, after)
+        text = (
+            f"The compiled code allocates {after:,.0f} arrays a call, where it did {before:,.0f}."
+        )
+        yield Lead(text, min(1.0, kernel_share) * (1.1 if size > 0.2 else size))
+
+
+def _ops(evidence: Evidence, change: float) -> Iterator[Lead]:
+    base, head = evidence.base, evidence.head
+    if not (base.kernel_seconds and head.kernel_seconds and base.op_shares and head.op_shares):
+        return
+    for name in {*base.op_shares, *head.op_shares}:
+        before = base.op_shares.get(name, 0) * base.kernel_seconds
+        after = head.op_shares.get(name, 0) * head.kernel_seconds
+        if (share := (after - before) / change) >= _SMALLEST_SHARE:
+            yield Lead(f"The Op {name} goes from {_from_to(before, after)}.", min(share, 1) * 0.45)
+
+
+def _functions(evidence: Evidence, change: float) -> Iterator[Lead]:
+    base, head = evidence.base, evidence.head
+    if not (base.profile and head.profile):
+        return
+    slow, fast = (head, base) if change > 0 else (base, head)
+    for name, entry in slow.profile.items():
+        other = fast.profile.get(name, _ABSENT)
+        place = f"{name} ({entry.file})" if entry.file else name
+        if _is_extra(name, slow.profile, fast.profile):
+            if _is_under_extra(name, slow.profile, fast.profile):
+                continue
+            # What it merely passes on to functions that both sides call is not its cost.
+            passed_on = sum(
+                spent
+                for callee, spent in entry.callees.items()
+                if callee in slow.profile and not _is_extra(callee, slow.profile, fast.profile)
+            )
+            share = (entry.total - other.total - passed_on) / abs(change)
+            elsewhere = f"{_times_a_call(other.calls)}" if other.calls else "never"
+            text = (
+                f"{place} runs {_times_a_call(entry.calls)} on {slow.label} and {elsewhere} on "
+                f"{fast.label}. It takes {quantity(entry.total)}{_through(entry, slow.profile)}."
+            )
+        else:
+            # Unlike a number of calls, this is as noisy as the profiler, and so ranks lower.
+            share = (entry.own - other.own) / abs(change) * 0.35
+            before, after = (side.profile.get(name, _ABSENT).own for side in (base, head))
+            text = f"{place} itself goes from {_from_to(before, after)}."
+        if share >= _SMALLEST_SHARE:
+            yield Lead(text, min(share, 1))
+
+
+def _is_extra(name: str, slow: Profile, fast: Profile) -> bool:
+    """The numbers of calls have no noise in them."""
+    return slow[name].calls > 1.2 * fast.get(name, _ABSENT).calls
+
+
+def _is_under_extra(name: str, slow: Profile, fast: Profile) -> bool:
+    above = sum(
+        entry.callees[name]
+        for caller, entry in slow.items()
+        if caller != name and name in entry.callees and _is_extra(caller, slow, fast)
+    )
+    return above > (slow[name].total - fast.get(name, _ABSENT).total) / 2
+
+
+def _through(entry: Function, profile: Profile) -> str:
+    """Follow its dearest callees, which say what the time is spent on."""
+    names: list[str] = []
+    while entry.callees and len(names) < 3:
+        name = max(entry.callees, key=entry.callees.__getitem__)
+        if name in names or name not in profile or entry.callees[name] < entry.total / 5:
+            break
+        names.append(name)
+        entry = profile[name]
+    return f", much of it in {', then '.join(names)}" if names else ""
+
+
+def _times_a_call(calls: float) -> str:
+    return "once a call" if round(calls, 1) == 1 else f"{round(calls, 1):,g} times a call"
+
+
+def _from_to(before: float, after: float) -> str:
+    return f"{quantity(before)} to {quantity(after)}"

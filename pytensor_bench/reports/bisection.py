@@ -1,0 +1,109 @@
+"""What `pytensor-bench bisect` says. Its Markdown is a bug report."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pytensor_bench.explaining.gathering import Evidence
+from pytensor_bench.histories.history import History
+from pytensor_bench.reports import explanation
+from pytensor_bench.reports.comparison import exactly
+from pytensor_bench.reports.document import Block, Bullets, Code, Heading, Link, Report, Table
+from pytensor_bench.searching.bisecting import Traced
+from pytensor_bench.units import change
+from pytensor_bench.verdicts.causes import Cause
+from pytensor_bench.verdicts.rows import badness
+
+_MOST_CANDIDATES = 30
+Found = tuple[str, Cause]
+
+
+def report(
+    history: History,
+    traced: Sequence[Traced],
+    explained: Mapping[tuple[str, str], Evidence],
+    options: Sequence[str],
+) -> Report:
+    """`explained` is by the commits on each side of a cause."""
+    found = [(each.series.name, cause) for each in traced for cause in each.causes]
+    groups: dict[tuple[str, str], list[Found]] = defaultdict(list)
+    for name, cause in sorted(found, key=lambda pair: badness(pair[1].verdict, pair[1].ratio)):
+        groups[cause.before, cause.after].append((name, cause))
+    wholes = sorted(traced, key=lambda each: badness(each.whole.verdict, each.whole.ratio))
+    ends = [
+        [row.verdict, name, change(row.ratio, row.interval), row.reason or ""]
+        for name, row in ((each.series.name, each.whole) for each in wholes)
+    ]
+    opening: list[Block] = [Table(["the ends", "benchmark", "ratio (interval)", "note"], ends)]
+    if not groups:
+        opening.append("The ends are not shown to differ, so no commit is named.")
+    terminal, markdown = list(opening), list(opening)
+    for key, group in groups.items():
+        blocks = section(history, group, options)
+        terminal += blocks
+        markdown += [*blocks, *(explanation.details(explained[key]) if key in explained else [])]
+    data = {
+        "changes": [_data(history, *pair) for group in groups.values() for pair in group],
+        "ends": [{"benchmark": each.series.name, **vars(each.whole)} for each in traced],
+    }
+    return Report(terminal, markdown, data)
+
+
+def section(history: History, group: Sequence[Found], options: Sequence[str]) -> list[Block]:
+    """The series, worst first, that changed between the same two commits."""
+    name, cause = group[0]
+    rows = [[c.verdict, series, change(c.ratio, c.interval), _note(c)] for series, c in group]
+    blocks: list[Block] = [Heading(headline(history, cause)), *_commits(history, cause)]
+    if cause.across_eras and cause.kind != "era":
+        blocks.append("The dependencies changed here too, so the cause may be either.")
+    blocks.append(Table(["verdict", "benchmark", "ratio (interval)", "note"], rows))
+    if explained := next((pair for pair in group if pair[1].leads), None):
+        blocks += [f"What differs, for {explained[0]}:", Bullets(explained[1].leads)]
+    if cause.kind != "era":
+        ends = [history.name(commit) for commit in (cause.before, cause.after)]
+        command = shlex.join(["pytensor-bench", "compare", *ends, *options, *exactly(name)])
+        blocks += ["To repeat it:", Code(command)]
+    return blocks
+
+
+def headline(history: History, cause: Cause) -> str:
+    word = {"broken": "Broken", "fixed": "Fixed"}.get(cause.verdict, cause.verdict.capitalize())
+    before, after = history.label(cause.before), history.label(cause.after)
+    if cause.kind == "era":
+        return f"{word} from a change of dependencies at {after}, and not from a commit"
+    if cause.kind == "drift":
+        return f"{word} by a gradual drift from {before} to {after}: no one commit accounts for it"
+    if len(cause.commits) > 1:
+        return f"{word} since one of {len(cause.commits)} commits from {before} to {after}"
+    return f"{word} since {after}: {history.subject(cause.after)}"
+
+
+def _note(cause: Cause) -> str:
+    return cause.reason or (f"{cause.share:.0%} of the range's change" if cause.share else "")
+
+
+def _commits(history: History, cause: Cause) -> list[Block]:
+    if len(cause.commits) > 1:
+        rows = [
+            [history.label(commit), history.subject(commit), history.author(commit) or ""]
+            for commit in cause.commits[:_MOST_CANDIDATES]
+        ]
+        return ["All but the last can't be measured.", Table(["commit", "subject", "author"], rows)]
+    blocks: list[Block] = []
+    for commit in cause.commits:
+        if author := history.author(commit):
+            blocks.append(f"Commit {commit}, by {author}.")
+        if address := history.address(commit):
+            blocks.append(Link(address))
+    return blocks
+
+
+def _data(history: History, name: str, cause: Cause) -> dict[str, Any]:
+    return {
+        "benchmark": name,
+        **{key: value for key, value in vars(cause).items() if key != "page"},
+        "subjects": [history.subject(commit) for commit in cause.commits],
+        "authors": [history.author(commit) for commit in cause.commits],
+        "links": [history.address(commit) for commit in cause.commits],
+    }

@@ -1,0 +1,1 @@
+"""Choosing the next pair to measure, until a change has its commit."""

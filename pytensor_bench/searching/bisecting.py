@@ -1,0 +1,208 @@
+"""The search on real revisions: installing them, pairing them, and naming what it finds."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from pytensor_bench import console
+from pytensor_bench.environments.installs import ensure_install
+from pytensor_bench.errors import BenchError, UnbuildableError
+from pytensor_bench.histories.history import History
+from pytensor_bench.measuring import catalogue, pairing
+from pytensor_bench.measuring.crew import Crew
+from pytensor_bench.measuring.interleaving import Entrant, race
+from pytensor_bench.measuring.pairing import Budget, Question
+from pytensor_bench.measuring.series import Outcome, Series
+from pytensor_bench.measuring.target import Sources, Target
+from pytensor_bench.searching import line, search
+from pytensor_bench.searching.journal import Journal
+from pytensor_bench.units import change, count
+from pytensor_bench.verdicts.causes import Cause
+from pytensor_bench.verdicts.pairs import REPORT_ERROR_RATE, Pairs, is_undecided, judge
+from pytensor_bench.verdicts.rows import Row, row_of
+
+_UNBUILDABLE = "it does not build: "
+
+
+class OutOfTimeError(BenchError):
+    def __init__(self) -> None:
+        super().__init__("The time is up. Run the same command again to go on from here.")
+
+
+@dataclass(frozen=True)
+class Traced:
+    series: Series
+    # Of the two ends.
+    whole: Row
+    causes: list[Cause]
+
+
+class Bisector:
+    def __init__(
+        self,
+        history: History,
+        commits: list[str],
+        sources: Sources,
+        threshold: float | None = None,
+        seconds: float = math.inf,
+    ) -> None:
+        """`commits` starts with the good one."""
+        self._history, self._sources, self._threshold = history, sources, threshold
+        self._points = line.points(history, commits)
+        self._last = len(self._points) - 1
+        self._deadline = time.monotonic() + seconds
+        self._targets: dict[int, Target | Outcome] = {}
+        self._error_rate = REPORT_ERROR_RATE
+        self._steps: list[tuple[int, int]] = []
+        self.journal = Journal(commits[0], commits[-1], str(sources))
+
+    def any_target(self) -> Target:
+        """For listing the series."""
+        newest = self._target(self._last)
+        if isinstance(newest, Target):
+            return newest
+        if isinstance(oldest := self._target(0), Target):
+            return oldest
+        raise BenchError(f"Neither end of the range can be measured: {newest.reason}")
+
+    def ends(self, chosen: Sequence[Series], budget: Budget) -> dict[Series, tuple[Row, Pairs]]:
+        """Whether each series differs between the ends at all."""
+        self._error_rate = REPORT_ERROR_RATE / len(chosen)
+        console.note(f"Pairing the ends, {self._label(0)} and {self._label(self._last)}")
+        asked = [self._question(series, 0, self._last, "judge", is_undecided) for series in chosen]
+        pairing.settle(asked, budget, self.journal.save, is_quiet=len(chosen) == 1)
+        return {each.series: (row_of(*each.outcomes, each.pairs), each.pairs) for each in asked}
+
+    def trace(self, series: Series, whole: Row, pairs: Pairs | None) -> Traced:
+        """`pairs` are the ends', if both run. A failure that does not repeat has no cause."""
+        console.note(f"Searching {count(self._last, 'revision')} for {series.name}")
+        if pairs is None or whole.verdict in ("broken", "fixed"):
+            cause = self._turning_point(series, whole.verdict)
+            return Traced(series, whole, [cause] if cause else [])
+        self.journal.pairs(_key(series, 0, self._last, "judge"), pairs)
+        finder = search.Search(partial(self._measure, series), self._steps)
+        causes = []
+        for found in finder.changes(0, self._last, pairs):
+            verdict = found.verdict
+            share = math.log(verdict.ratio or 1) / math.log(whole.ratio or math.e)
+            figures = {"ratio": verdict.ratio, "interval": verdict.interval, "share": share}
+            causes.append(self._cause(found.low, found.high, verdict.kind, found.kind, **figures))
+            if found.kind == "step" and (found.low, found.high) not in self._steps:
+                self._steps.append((found.low, found.high))
+        return Traced(series, whole, causes)
+
+    def sides_of(self, cause: Cause) -> tuple[Target, Target] | None:
+        """The installs between which it was confirmed, if both build."""
+        commits = [point.commit for point in self._points]
+        low = self._last - commits[::-1].index(cause.before)
+        low, high = (low - 1, low) if cause.kind == "era" else (low, commits.index(cause.after))
+        base, head = self._target(low), self._target(high)
+        return (base, head) if isinstance(base, Target) and isinstance(head, Target) else None
+
+    def _measure(
+        self, series: Series, low: int, high: int, aim: str, wants_more: Callable[[Pairs], bool]
+    ) -> Pairs | None:
+        question = self._question(series, low, high, aim, wants_more)
+        budget = Budget(self._deadline - time.monotonic(), tries_all=False)
+        pairing.settle([question], budget, self.journal.save, is_quiet=True)
+        if question.is_open:
+            raise OutOfTimeError
+        if not question.runs_on_both:
+            console.note(f"  Stepping around {self._label(high)}: {question.outcomes[1].reason}")
+            return None
+        verdict = judge(question.pairs)
+        rest = f"about {math.ceil(math.log2(high - low))} steps left"
+        console.note(
+            f"  {self._label(high)} over {self._label(low)}: {change(verdict.ratio)}, "
+            + (rest if aim == "narrow" else verdict.kind)
+        )
+        return question.pairs
+
+    def _question(
+        self, series: Series, low: int, high: int, aim: str, wants_more: Callable[[Pairs], bool]
+    ) -> Question:
+        new = pairing.new_pairs(series, self._error_rate, self._differ(low, high), self._threshold)
+        pairs = self.journal.pairs(_key(series, low, high, aim), new)
+        base, head = self._target(low), self._target(high)
+        if isinstance(base, Target) and isinstance(head, Target):
+            return Question(series, base, head, pairs, wants_more)
+        # A revision in between is only stepped around, but an end's outcome is the verdict.
+        is_ends = (low, high) == (0, self._last)
+        before, after = (
+            self._outcome(series, at) if is_ends or isinstance(side, Outcome) else Outcome("ok")
+            for at, side in ((low, base), (high, head))
+        )
+        stand_in = self.any_target()
+        return Question(series, stand_in, stand_in, pairs, wants_more, (before, after))
+
+    def _turning_point(self, series: Series, verdict: str) -> Cause | None:
+        outcomes: dict[int, Outcome] = {}
+
+        def state_at(position: int) -> str:
+            if position not in outcomes:
+                if time.monotonic() > self._deadline:
+                    raise OutOfTimeError
+                outcomes[position] = self._outcome(series, position)
+                console.note(f"  {self._label(position)}: {outcomes[position].status}")
+            builds = isinstance(self._target(position), Target)
+            return outcomes[position].status if builds else "unbuildable"
+
+        while True:
+            working, failing = (0, self._last) if verdict == "broken" else (self._last, 0)
+            if state_at(working) != "ok" or state_at(failing) == "ok":
+                console.note(f"{series.name} fails only now and then, so no commit is named.")
+                return None
+            low, high = search.first_of_state(0, self._last, state_at)
+            # A crash can depend on luck, so the side that works must do so twice.
+            working, failing = (low, high) if verdict == "broken" else (high, low)
+            outcomes[working] = self._outcome(series, working)
+            if outcomes[working].status == "ok":
+                return self._cause(low, high, verdict, "step", reason=outcomes[failing].reason)
+
+    def _outcome(self, series: Series, position: int) -> Outcome:
+        target = self._target(position)
+        if isinstance(target, Outcome):
+            return target
+        with Crew(target) as crew:
+            entrant = Entrant(crew, catalogue.as_on(target, series))
+            race([entrant])
+        return entrant.outcome
+
+    def _cause(self, low: int, high: int, verdict: str, kind: str, **figures: object) -> Cause:
+        before, after = self._points[low].commit, self._points[high].commit
+        between = dict.fromkeys(point.commit for point in self._points[low + 1 : high + 1])
+        return Cause(
+            "era" if before == after else "drift" if kind == "drift" else "step",
+            verdict,
+            before,
+            after,
+            [commit for commit in between if commit != before and kind == "step"],
+            across_eras=self._differ(low, high),
+            **figures,  # type: ignore[arg-type]
+        )
+
+    def _differ(self, low: int, high: int) -> bool:
+        sides = [each for each in map(self._target, (low, high)) if isinstance(each, Target)]
+        return len({side.install.stack.era for side in sides}) > 1
+
+    def _target(self, position: int) -> Target | Outcome:
+        if position not in self._targets:
+            point = self._points[position]
+            try:
+                install = ensure_install(self._history.revision(point.commit), point.era)
+                self._targets[position] = Target(install, self._sources)
+            except UnbuildableError as error:
+                self._targets[position] = Outcome("broken", f"{_UNBUILDABLE}{error}")
+        return self._targets[position]
+
+    def _label(self, position: int) -> str:
+        point = self._points[position]
+        is_twice = sum(other.commit == point.commit for other in self._points) > 1
+        era = f" on {point.era.name}" if is_twice and point.era else ""
+        return self._history.label(point.commit) + era
+
+
+def _key(series: Series, low: int, high: int, aim: str) -> str:
+    return f"{series.name} {series.unit} {low} {high} {aim}"

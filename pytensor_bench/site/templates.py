@@ -1,0 +1,33 @@
+"""The pages' templates. Whatever they are given is escaped."""
+
+import functools
+from typing import Any
+
+import jinja2
+
+from pytensor_bench import bundle, console, units
+
+FOLDER = bundle.HTML / "templates"
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(**values)
+
+
+@functools.cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(FOLDER),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: console.printable(value) if type(value) is str else value,
+    )
+    environment.globals |= {
+        "change": units.change,
+        "count": units.count,
+        "quantity": units.quantity,
+    }
+    environment.filters["kind"] = lambda block: type(block).__name__
+    return environment
