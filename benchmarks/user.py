@@ -4,4 +4,4 @@ import os as _os
 
 from .harness import files as _files
 
-globals().update(_files.workloads(_os.environ.get("PYTENSOR_BENCH_WORKLOADS", "[]"), __name__))
+globals().update(_files.workloads(_os.environ.get("PYTENSOR_BENCH_WORKLOADS", "{}"), __name__))

@@ -6,9 +6,11 @@ import re
 from pathlib import Path
 from typing import Any
 
+from pytensor_bench import limits
 from pytensor_bench.commands.options import DEFAULT_TIMEOUT_SECONDS, Options
 from pytensor_bench.environments import variations
 from pytensor_bench.measuring.catalogue import BACKENDS, SUITES
+from pytensor_bench.tracking.shards import Shard
 from pytensor_bench.workspace import LIBRARY_CONFIGS
 
 _SECONDS_IN = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
@@ -68,6 +70,9 @@ def add_pairing(command: argparse.ArgumentParser, default_budget: str) -> None:
         metavar="TIME",
         help=f"such as 90s, 10m or 2h (default: {default_budget})",
     )
+
+
+def add_timeout(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "--timeout",
         type=_seconds,
@@ -92,6 +97,11 @@ def add_requirement(command: argparse.ArgumentParser, flag: str, name: str) -> N
     _repeatable(command, name, flag, type=variations.parse, metavar="REQUIREMENT", help=explanation)
 
 
+def add_shard(command: argparse.ArgumentParser) -> None:
+    explanation = "do share I of N, for `merge` to join"
+    command.add_argument("--shard", type=_shard, default=Shard(), metavar="I/N", help=explanation)
+
+
 def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text} is not a whole number above 0")
@@ -100,6 +110,15 @@ def positive(text: str) -> int:
 
 def _repeatable(command: argparse.ArgumentParser, name: str, *flags: str, **settings: Any) -> None:
     command.add_argument(*flags, dest=name, action="append", default=[], **settings)
+
+
+def _shard(text: str) -> Shard:
+    match = re.fullmatch(r"(\d{1,6})/(\d{1,6})", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]) <= limits.SHARDS:
+        raise argparse.ArgumentTypeError(
+            f"{text} is not a share such as 2/3, counted from 1, of at most {limits.SHARDS}"
+        )
+    return Shard(int(match[1]), int(match[2]))
 
 
 def _seconds(text: str) -> float:

@@ -3,12 +3,16 @@
 import hashlib
 import os
 import shutil
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from pytensor_bench.errors import BenchError
+
+_LEAST_FREE_BYTES = 20 << 20
 _COMPLETE = ".complete"
 _SURELY_IDLE_SECONDS = 3600
 
@@ -64,13 +68,32 @@ def prune(kind: str, keep: int) -> None:
             used[mark.parent] = mark.stat().st_mtime
         except FileNotFoundError:
             continue
+    for folder in (root() / kind).glob("*/"):
+        # What a killed build has left goes first.
+        used.setdefault(folder, 0.0)
     for folder in sorted(used, key=used.__getitem__, reverse=True)[keep:]:
         if time.time() - used[folder] > _SURELY_IDLE_SECONDS:
             try:
                 with _lock(folder).acquire(blocking=False):
-                    _remove(folder)
+                    if used[folder] or not (folder / _COMPLETE).exists():
+                        _remove(folder)
             except Timeout:
                 continue
+
+
+def remove_all(kind: str) -> None:
+    for folder in (root() / kind).glob("*/"):
+        _remove(folder)
+
+
+def require_space() -> None:
+    """For after a failure, which a full disk must not be allowed to pass off as PyTensor's."""
+    for folder in (root(), Path(tempfile.gettempdir())):
+        if folder.exists() and shutil.disk_usage(folder).free < _LEAST_FREE_BYTES:
+            raise BenchError(
+                f"The disk of {folder} is full. Free some space, as with "
+                "`pytensor-bench cache --clear`, and run this again. What was stored is kept."
+            )
 
 
 def new_log(topic: str) -> Path:

@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from pytensor_bench import cache
+from pytensor_bench import cache, guardian
 from pytensor_bench.errors import BenchError
 
 
@@ -33,6 +33,7 @@ def run(
     except OSError as cause:
         raise error(f"{failure} ({words[0]}: {cause.strerror})") from None
     if done.returncode != 0:
+        cache.require_space()
         log = cache.new_log(Path(words[0]).name)
         log.write_text(f"$ {shlex.join(words)}\n{done.stdout}{done.stderr}", encoding="utf-8")
         raise error(f"{failure} Log: {log}")
@@ -40,6 +41,9 @@ def run(
 
 
 def describe_exit(code: int) -> str:
+    if code == -guardian.OUT_OF_MEMORY:
+        limit = guardian.memory_limit() / 2**30
+        return f"stopped for using more than {limit:.1f} GB of memory ({guardian.LIMIT})"
     if code < 0:
         return f"crashed: {signal.strsignal(-code)} (signal {-code})"
     return f"ended with exit code {code}"

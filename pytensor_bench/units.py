@@ -23,7 +23,7 @@ def change(ratio: float | None, interval: Sequence[float] | None = None) -> str:
     """With a digit more for the small changes that counts can show."""
     if ratio is None:
         return ""
-    digits = 3 if 0.9 < ratio < 1.1 else 2
+    digits = 3 if 0.9 < ratio < 1.1 or ratio < 0.1 else 2
     span = f" ({interval[0]:.{digits}f} to {interval[1]:.{digits}f})" if interval else ""
     return f"{ratio:.{digits}f}x{span}"
 

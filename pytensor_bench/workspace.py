@@ -1,13 +1,12 @@
 """A folder with an asv config, results and a site for each history, and the user's workloads."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pytensor_bench import bundle
+from pytensor_bench import bundle, limits
 from pytensor_bench.errors import BenchError
-from pytensor_bench.measuring.target import Sources
+from pytensor_bench.measuring.target import Sources, class_name
 
 COMMITS_CONFIG = "asv.conf.json"
 RELEASES_CONFIG = "asv.releases.json"
@@ -46,12 +45,8 @@ class Workspace:
         own = self.root / folder
         dropped = sorted((self.root / "workloads").glob("[!_.]*.py"))
         files = _by_class_name(dropped) | _by_class_name(extra_files)
+        limits.check_count(len(files), limits.WORKLOAD_FILES, "workload files", "Remove some.")
         return Sources(own if own.is_dir() else bundle.BENCHMARKS, tuple(files.values()))
-
-
-def class_name(workload_file: Path) -> str:
-    """As the harness names it."""
-    return re.sub(r"\W", "_", workload_file.stem)
 
 
 def _by_class_name(paths: Sequence[Path]) -> dict[str, Path]:
@@ -59,6 +54,9 @@ def _by_class_name(paths: Sequence[Path]) -> dict[str, Path]:
     for path in paths:
         if not path.is_file():
             raise BenchError(f"There is no workload file {path}. Check the path.")
+        limits.check_size(
+            path, limits.WORKLOAD_FILE_BYTES, "Have build() load or generate its data."
+        )
         if files.setdefault(class_name(path), path.resolve()) != path.resolve():
             raise BenchError(
                 f"{files[class_name(path)]} and {path} would both be user.{class_name(path)}. "

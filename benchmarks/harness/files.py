@@ -5,7 +5,6 @@ import contextlib
 import functools
 import hashlib
 import json
-import re
 import runpy
 import traceback
 from collections.abc import Callable, Iterator
@@ -100,12 +99,14 @@ class FileWorkload(Workload):
 
 
 def workloads(paths_as_json: str, module: str) -> dict[str, type]:
-    classes = [_workload(Path(path), module) for path in json.loads(paths_as_json)]
+    classes = [
+        _workload(name, Path(path), module) for name, path in json.loads(paths_as_json).items()
+    ]
     # asv skips a name that starts with an underscore, so the key is not the class's name.
     return {f"File{position}": kind for position, kind in enumerate(classes)}
 
 
-def _workload(path: Path, module: str) -> type:
+def _workload(name: str, path: Path, module: str) -> type:
     attributes: dict[str, Any] = {"path": path, "__module__": module, "__doc__": "A user's graph."}
     try:
         attributes |= _declared(path)
@@ -113,7 +114,7 @@ def _workload(path: Path, module: str) -> type:
         attributes |= {"flaw": str(error), "revision": "unreadable"}
     # The graph comes whole from the file, but a class without this method counts as abstract.
     attributes["graph"] = None
-    return type(re.sub(r"\W", "_", path.stem), (FileWorkload,), attributes)
+    return type(name, (FileWorkload,), attributes)
 
 
 def _declared(path: Path) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -62,6 +63,7 @@ class ErasEnvironment(Environment):
                 ensure_install(repo.history.revision(commit_hash)), self._sources
             )
         except (UnbuildableError, UnavailableError) as error:
+            cache.require_space()
             is_its_fault = isinstance(error, UnbuildableError)
             self.placement = Outcome("broken" if is_its_fault else "unmeasured", str(error))
             console.note(f"warning: {repo.history.label(commit_hash)} is left out. {error}")
@@ -99,7 +101,9 @@ class ErasEnvironment(Environment):
 
     def _run_series(self, series: Series, args: list[str], options: dict[str, Any]) -> _Reply:
         assert self._commit is not None
+        started = time.monotonic()
         outcome, reply = self._attempt(series, args, options)
+        saving.unsaved[self._commit].costs[series.name] = round(time.monotonic() - started, 1)
         saving.unsaved[self._commit].outcomes[series.name] = outcome
         self.on_outcome(series, outcome)
         if reply:
@@ -131,6 +135,7 @@ class ErasEnvironment(Environment):
             return Outcome("skipped", report["reason"]), None
         if code == 0:
             return Outcome("ok"), reply
+        cache.require_space()
         reason = report.get("reason") or programs.describe_exit(code)
         if code == util.TIMEOUT_RETCODE:
             reason = f"timed out after {options['timeout']:.0f} s"

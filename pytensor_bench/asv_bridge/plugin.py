@@ -1,6 +1,7 @@
 """What the configs name. asv imports this, and then runs the user's command."""
 
 import functools
+import signal
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from asv.machine import Machine
 from asv.repo import get_repo
 from asv.results import Results
 
-from pytensor_bench import console
+from pytensor_bench import console, housekeeping, storage
 from pytensor_bench.asv_bridge import (
     configs,
     environment,
@@ -32,7 +33,8 @@ __all__ = ["environment", "repos"]
 
 @functools.cache
 def setup() -> None:
-    Results.save = saving.save
+    Results.save, Results.load_data = saving.save, saving.load_and_keep_saving
+    saving.make_lists_atomic()
     Publish.run = staticmethod(publishing.publish)
     find.run_benchmarks = finding.run_benchmarks
     # Its worker processes would install commits into copies of the environment.
@@ -40,10 +42,11 @@ def setup() -> None:
     console.before_note.append(log.flush)
     for command in util.iter_subclasses(Command):
         if command.__name__ not in ("Machine", "Quickstart", "Update"):
-            command.run_from_conf_args = staticmethod(_prepared(command.run_from_conf_args))
+            writes = command.__name__ not in ("Preview", "Show", "Compare")
+            command.run_from_conf_args = staticmethod(_prepared(command.run_from_conf_args, writes))
 
 
-def _prepared(run: Callable[..., Any]) -> Callable[..., Any]:
+def _prepared(run: Callable[..., Any], writes: bool) -> Callable[..., Any]:
     def load_machine(conf: Any, machine_name: str | None = None, **_: Any) -> Any:
         return machine.describe(Path(conf.results_dir), machine_name)
 
@@ -55,9 +58,16 @@ def _prepared(run: Callable[..., Any]) -> Callable[..., Any]:
             if getattr(args, "range", None) == "TAGS":
                 # asv would store the results under the first eight letters of each tag.
                 args.range = _tagged_commits(conf)
-            return run(conf, args)
-        except BenchError as error:
+            if not writes:
+                return run(conf, args)
+            housekeeping.begin()
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
+            with storage.sole_writer(Path(conf.results_dir)):
+                return run(conf, args)
+        except (BenchError, OSError) as error:
             raise util.UserError(str(error)) from None
+        except KeyboardInterrupt:
+            raise util.UserError("Interrupted. What was stored is kept.") from None
 
     return run_command
 

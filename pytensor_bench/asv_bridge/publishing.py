@@ -1,49 +1,130 @@
-"""asv's site with our page in it, built aside so that a failure leaves the old site standing."""
+"""asv's site with our pages in it, built aside so that a failure leaves the old site standing."""
 
 import copy
+import gc
+import json
 import shutil
-import tempfile
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from asv import util
 from asv.benchmarks import Benchmarks
 from asv.commands.publish import Publish
+from asv.console import log
 from asv.repo import get_repo
 
-from pytensor_bench import records
+from pytensor_bench import hardware, storage
+from pytensor_bench.asv_bridge import detecting, repos
 from pytensor_bench.errors import BenchError
-from pytensor_bench.site import asv_pages, status
+from pytensor_bench.site import asv_pages, building
+from pytensor_bench.site.contents import Contents
+from pytensor_bench.tracking import alerts, changes, records
+from pytensor_bench.tracking.accepted import Accepted
+from pytensor_bench.tracking.timeline import Timeline
 
 _publish = Publish.run
 
 
-def publish(conf: Any, range_spec: Any = None, pull: bool = True) -> None:
+def publish(conf: Any, range_spec: Any = None, pull: bool = True, repo: Any = None) -> None:
     site, results = Path(conf.html_dir).resolve(), Path(conf.results_dir)
-    stored = records.read_all(results)
-    if not stored:
+    scratch = site.with_name(f".{site.name}.draft")
+    with storage.sole_writer(results):
+        # What a killed publish has left.
+        if (scratch / "old").exists() and not site.exists():
+            (scratch / "old").rename(site)
+        shutil.rmtree(scratch, ignore_errors=True)
+        # The collector would go through millions of records again and again, and free none.
+        gc.disable()
+        try:
+            _build(conf, repo or get_repo(conf), range_spec, pull, scratch)
+            if site.exists():
+                site.rename(scratch / "old")
+            (scratch / "new").rename(site)
+        finally:
+            gc.enable()
+            if site.exists() or not (scratch / "old").exists():
+                shutil.rmtree(scratch, ignore_errors=True)
+        building.list_histories(site.parent)
+
+
+def current_versions(conf: Any) -> Callable[[str], str | None]:
+    return _versions_in(_benchmarks(conf))
+
+
+def _versions_in(benchmarks: dict[str, Any]) -> Callable[[str], str | None]:
+    versions = {
+        name: benchmark["version"]
+        for key, benchmark in benchmarks.items()
+        for name in records.series_of(key, benchmark["params"])
+    }
+    return versions.get
+
+
+def _build(conf: Any, repo: Any, range_spec: Any, pull: bool, scratch: Path) -> None:
+    started, results = time.monotonic(), Path(conf.results_dir)
+    stored, damaged = records.read_with_damaged(results)
+    watch = alerts.Watch.read(alerts.file_for(results))
+    if not (stored or watch.ran):
         raise BenchError(f"There are no results in {results} yet. Run some benchmarks first.")
-    site.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=site.parent) as scratch:
-        draft = copy.copy(conf)
-        draft.html_dir = str(Path(scratch, "new"))
-        draft.results_dir = str(_without_unmeasured(conf, stored, Path(scratch, "results")))
-        _publish(draft, range_spec, pull)
-        repo = get_repo(conf)
-        if isinstance(range_spec, str):
-            in_range = set(repo.get_hashes_from_range(range_spec))
-            stored = [record for record in stored if record.commit in in_range]
-        status.write(Path(draft.html_dir), repo.history, stored, conf.show_commit_url)
-        asv_pages.adapt(Path(draft.html_dir), {record.commit for record in stored})
-        if site.exists():
-            shutil.move(site, Path(scratch, "old"))
-        shutil.move(draft.html_dir, site)
+    if pull:
+        repo.pull()
+    wanted = repos.drawn_commits(conf, repo)
+    if isinstance(range_spec, str):
+        wanted &= set(repo.get_hashes_from_range(range_spec))
+    # A rewritten branch leaves results whose commits asv can't place. They stay stored.
+    stored = [record for record in stored if record.commit in wanted]
+    benchmarks = _benchmarks(conf) if stored else {}
+    draft = copy.copy(conf)
+    draft.html_dir = str(scratch / "new")
+    draft.results_dir = str(_for_asv(stored, benchmarks, scratch / "results"))
+    asv_started = time.monotonic()
+    _publish(draft, range_spec, False)
+    asv_seconds = time.monotonic() - asv_started
+
+    version_of = _versions_in(benchmarks)
+    timeline = Timeline(repos.history_of(conf, repo), (each.only(version_of) for each in stored))
+    contents = Contents(
+        timeline,
+        changes.courses(timeline, detecting.published),
+        benchmarks,
+        watch,
+        Accepted.read(conf.accepted_file),
+        [path.relative_to(results) for path in damaged],
+        alerts.pages_for(results),
+    )
+    building.build(scratch / "new", contents)
+    asv_pages.adapt(scratch / "new", set(timeline.commits))
+    own_seconds = time.monotonic() - started - asv_seconds
+    log.info(f"asv's pages took {asv_seconds:.1f} s, and pytensor-bench's {own_seconds:.1f} s")
 
 
-def _without_unmeasured(conf: Any, stored: list[records.Record], folder: Path) -> Path:
-    """A copy of the results. asv would leave a blank in its grid for every other benchmark."""
-    tried = {name.partition("(")[0] for record in stored for name in record.readings}
-    kept = {name: each for name, each in Benchmarks.load(conf).items() if name in tried}
-    shutil.copytree(conf.results_dir, folder)
+def _benchmarks(conf: Any) -> dict[str, Any]:
+    try:
+        return dict(Benchmarks.load(conf))
+    except util.UserError:
+        path = Benchmarks.get_benchmark_file_path(conf.results_dir)
+        raise BenchError(
+            f"{path} is missing or damaged. Restore it, or measure any benchmark to have it made."
+        ) from None
+
+
+def _for_asv(stored: list[records.Record], benchmarks: dict[str, Any], folder: Path) -> Path:
+    """The whole files, and the benchmarks that were run: asv would draw a blank for each other."""
+    tried = {name.partition("(")[0] for name in set().union(*(each.readings for each in stored))}
+    folder.mkdir(parents=True)
+    for record in stored:
+        machine = folder / record.machine
+        if not machine.exists():
+            machine.mkdir()
+            # The file has all that machine.json does, and may have outlived it.
+            params = json.loads(record.path.read_bytes())["params"]
+            facts = {key: params.get(key, "") for key in ("machine", *vars(hardware.describe()))}
+            util.write_json(machine / "machine.json", facts, 1)
+        link = machine / record.path.name
+        if not link.exists():
+            link.symlink_to(record.path.resolve())
+    kept = {name: each for name, each in benchmarks.items() if name in tried}
     util.write_json(Benchmarks.get_benchmark_file_path(folder), kept, Benchmarks.api_version)
     return folder

@@ -16,17 +16,8 @@ def backends(revision: str | None, options: Options) -> int:
             "Life-cycle benchmarks and counts have no direct implementation to stand beside. "
             "Measure them with `pytensor-bench run`."
         )
-    # A table needs its yardsticks, whichever rows were named. torch's would need an install.
-    workloads = {series.workload for series in chosen}
-    layers = {None, *(series.layer for series in chosen)}
-    rows = [
-        series
-        for series in catalogue.all_series(target)
-        if series.workload in workloads
-        and (series in chosen or (series.role == "direct" and series.layer in layers))
-        # Every backend's row has its own column for this.
-        and series.role not in ("unwrapped", "instructions")
-    ]
+    # Every backend's row has its own column for the unwrapped call.
+    rows = [each for each in catalogue.with_yardsticks(target, chosen) if each.role != "unwrapped"]
     timings, versions = side_by_side.measure(target, rows)
     report = standings.report(target.label, rank(timings), versions)
     report.deliver(options.json_file, options.markdown_file)

@@ -5,10 +5,11 @@ from pytensor_bench import console
 from pytensor_bench.commands import naming, sides
 from pytensor_bench.commands.options import Options, check_writable
 from pytensor_bench.errors import BenchError
+from pytensor_bench.explaining.gathering import Evidence
 from pytensor_bench.measuring.pairing import Budget
 from pytensor_bench.reports import bisection
-from pytensor_bench.searching.attributing import explain_causes
 from pytensor_bench.searching.bisecting import Bisector, Traced
+from pytensor_bench.searching.explained import explain_causes
 from pytensor_bench.site import explanation
 from pytensor_bench.storage import write_atomically
 
@@ -41,7 +42,9 @@ def bisect(span: str, page: Path | None, explains: bool, options: Options) -> in
             traced.append(bisector.trace(series, whole, pairs))
         else:
             traced.append(Traced(series, whole, []))
-    explained = explain_causes(bisector, traced) if explains else {}
+    explained: dict[tuple[str, str], Evidence] = {}
+    if explains:
+        explain_causes(bisector, traced, explained)
     if page and explained:
         write_atomically(page, explanation.page(next(iter(explained.values()))))
     report = bisection.report(history, traced, explained, options.repeated())

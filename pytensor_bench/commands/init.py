@@ -11,7 +11,13 @@ from pytensor_bench.histories.history import CommitHistory, is_url
 from pytensor_bench.storage import write_atomically
 from pytensor_bench.workspace import COMMITS_CONFIG, LIBRARY_CONFIGS, RELEASES_CONFIG
 
-_COPIED = (RELEASES_CONFIG, *LIBRARY_CONFIGS.values(), "html/index.html", "workloads/README.md")
+_COPIED = (
+    RELEASES_CONFIG,
+    *LIBRARY_CONFIGS.values(),
+    "html/index.html",
+    "workloads/README.md",
+    "accepted.toml",
+)
 _IGNORED = "/.asv/\n/html/*/\n/html/published.js\n"
 
 
@@ -23,14 +29,15 @@ def init(folder: Path, repo: str | None) -> int:
     files = {name: (bundle.ROOT / name).read_text(encoding="utf-8") for name in _COPIED}
     files |= {COMMITS_CONFIG: json.dumps(config, indent=4) + "\n", ".gitignore": _IGNORED}
     existing = folder / COMMITS_CONFIG
-    if existing.is_file() and existing.read_text("utf-8", "replace") != files[COMMITS_CONFIG]:
+    if (
+        repo
+        and existing.is_file()
+        and existing.read_text("utf-8", "replace") != files[COMMITS_CONFIG]
+    ):
         raise BenchError(f"{existing} exists with other settings. Edit it, or name another folder.")
-    try:
-        for name, text in files.items():
-            if not (folder / name).exists():
-                write_atomically(folder / name, text)
-    except OSError as error:
-        raise BenchError(f"Could not write in {folder}: {error.strerror}. Name another.") from None
+    for name, text in files.items():
+        if not (folder / name).exists():
+            write_atomically(folder / name, text)
     print(f"The workspace is ready. In {folder}, use either of these:")
     for program in ("pytensor-bench", "asv"):
         path = str(Path(sys.executable).with_name(program))

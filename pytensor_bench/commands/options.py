@@ -1,7 +1,7 @@
 """What the options that several commands share stand for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pytensor_bench.commands import naming
@@ -11,8 +11,9 @@ from pytensor_bench.measuring import catalogue
 from pytensor_bench.measuring.catalogue import Selection
 from pytensor_bench.measuring.pairing import Budget
 from pytensor_bench.measuring.series import Series
-from pytensor_bench.measuring.target import Sources, Target
-from pytensor_bench.workspace import Workspace, class_name
+from pytensor_bench.measuring.target import Sources, Target, class_name
+from pytensor_bench.tracking.shards import Shard
+from pytensor_bench.workspace import Workspace
 
 DEFAULT_TIMEOUT_SECONDS = 120.0
 # One series then ends within 45 s, and the core suite within 6 minutes.
@@ -35,6 +36,7 @@ class Options:
     threshold: float | None = None
     budget: float | None = None
     timeout: float = DEFAULT_TIMEOUT_SECONDS
+    shard: Shard = field(default_factory=Shard)
     base_with: Sequence[str] = ()
     head_with: Sequence[str] = ()
 

@@ -1,104 +1,122 @@
 import time
 from collections.abc import Sequence
 
-from pytensor_bench import changes, confirming, console, records
-from pytensor_bench.asv_bridge import configs
-from pytensor_bench.asv_bridge.running import Ledger, Run
-from pytensor_bench.commands.naming import is_folder
+from pytensor_bench import console, limits
+from pytensor_bench.asv_bridge import detecting
+from pytensor_bench.asv_bridge.ledger import Ledger
+from pytensor_bench.commands import recording
 from pytensor_bench.commands.options import Options
 from pytensor_bench.commands.publish import announce
 from pytensor_bench.environments import eras
-from pytensor_bench.errors import BenchError
-from pytensor_bench.histories.history import CommitHistory, History
-from pytensor_bench.histories.revisions import names_releases
-from pytensor_bench.measuring.series import Outcome, Series, exit_code
-from pytensor_bench.records import Record
+from pytensor_bench.histories.history import History, ReleaseHistory
+from pytensor_bench.measuring.series import Series, exit_code
 from pytensor_bench.reports import changes as changes_report
-from pytensor_bench.workspace import COMMITS_CONFIG, RELEASES_CONFIG, Workspace
+from pytensor_bench.tracking import changes, records
+from pytensor_bench.tracking.confirming import Confirmer
+from pytensor_bench.tracking.shards import Manifest
+from pytensor_bench.tracking.timeline import Timeline
 
 # Two pairs of neighbours, one with a speed-up between them and one with a regression.
 FIRST_TASTE = ("2.26.3", "2.26.4", "3.1.1", "3.1.2")
 _LEAST_SECONDS_FOR_PAIRING = 180
+# Pairing a series takes about that many times as long as asv took over it.
+_PAIRING_OVER_MEASURING = 3
 
 
 def run(names: Sequence[str], steps: int | None, confirm: bool, options: Options) -> int:
-    config = RELEASES_CONFIG if not options.repo and names_releases(names) else COMMITS_CONFIG
-    if folder := next(filter(is_folder, names), None):
-        raise BenchError(
-            f"{folder} is a folder, and a graph needs commits. Commit the work and name it with "
-            "--repo, or give the folder to `check` or `backends`."
-        )
-    workspace = Workspace.required()
-    ledger = Ledger(configs.load(workspace, config, options.workload_files), options.repo)
-    history = ledger.history
-    history.update()
-    commits = _commits(history, names, steps)
-    asv_run = ledger.start(commits)
-    chosen = options.choose(asv_run.newest, "core" if names else "quick")
-    for commit, is_drawn in zip(commits, ledger.is_on_the_graphs(commits), strict=True):
-        if not is_drawn:
-            console.note(
-                f"warning: {history.label(commit)} will not be on the graphs, which follow the "
-                f'first parents of the "branches" in {config}.'
+    ledger = recording.ledger_for(names, options)
+    with ledger.opened():
+        history, shard = ledger.history, options.shard
+        commits = _commits(history, names, steps)
+        asv_run = ledger.start(commits)
+        suite = "full" if options.library else "core" if names else "quick"
+        selected = options.choose(asv_run.newest, suite, history.project)
+        chosen = shard.share_of(selected, records.read_all(ledger.results), commits)
+        _warn_of_undrawn(ledger, commits)
+        missing = _missing(ledger.timeline(chosen, commits), asv_run.machine, commits, chosen)
+        recording.measure(asv_run, ledger, missing)
+
+        timeline = ledger.timeline(chosen, commits)
+        suspects = detecting.suspects(timeline)
+        if confirm:
+            deadline = time.monotonic() + _seconds_for_pairing(timeline, commits, names, options)
+            sources = asv_run.newest.sources
+            confirmer = Confirmer(
+                timeline, sources, chosen, set(commits), deadline, options.threshold, shard.total
             )
+            confirmer.judge_steps(suspects)
+            confirmer.tie_to_anchors()
+            confirmer.place_beside_direct_code()
+        if shard.total > 1:
+            shares = [each.name for each in selected], [each.name for each in chosen]
+            Manifest(shard.number, shard.total, "run", commits, *shares).write(ledger.results)
+        else:
+            ledger.publish()
 
-    started = time.monotonic()
-    _measure(asv_run, ledger, commits, chosen)
-    stored = _current(records.read_all(ledger.results, asv_run.machine), chosen)
-    relevant = [step for step in changes.steps(history, stored) if step.head.commit in commits]
-    if confirm:
-        # The first taste spends most of its time on installs, and should stay short.
-        seconds = max(_LEAST_SECONDS_FOR_PAIRING, time.monotonic() - started if names else 0)
-        confirming.confirm(history, asv_run.newest.sources, chosen, relevant, seconds)
-    ledger.publish()
-
-    found = changes.among(relevant)
-    measured = [record for commit in commits for record in stored if record.commit == commit]
+    found = changes.worst_first(changes.courses(timeline, suspects))
+    found = [change for change in found if change.head.commit in set(commits)]
+    measured = [
+        record
+        for commit in commits
+        for record in timeline.records.get(commit, ())
+        if record.machine == asv_run.machine
+    ]
     units = {series.name: series.unit for series in chosen}
-    report = changes_report.report(measured, units, found, history.label)
+    report = changes_report.report(measured, units, found, history)
     report.deliver(options.json_file, options.markdown_file)
-    announce(ledger.site, workspace.root / config)
+    if shard.total == 1:
+        announce(ledger.site)
     if any(change.kind == "slower" for change in found):
         return 1
     return exit_code(each.outcome for record in measured for each in record.readings.values())
 
 
 def _commits(history: History, names: Sequence[str], steps: int | None) -> list[str]:
-    if not names:
-        names = [history.default_branch()] if isinstance(history, CommitHistory) else FIRST_TASTE
-    commits = history.in_order({commit for name in names for commit in history.commits(name)})
-    # Whatever is wrong with the oldest commit's place in history is wrong with the request.
-    eras.fitting(history.revision(commits[0]).version)
+    if not names and isinstance(history, ReleaseHistory):
+        names = FIRST_TASTE if history.project == "pytensor" else history.last_patches()
+    named = {c for name in names or [history.default_branch()] for c in history.commits(name)}
+    commits = history.in_order(named)
+    if history.project == "pytensor":
+        # Whatever is wrong with the oldest commit's place in history is wrong with the request.
+        eras.fitting(history.revision(commits[0]).version)
     if steps is None or steps >= len(commits):
+        limits.check_count(len(commits), limits.REVISIONS, "revisions", "Take some with --steps.")
         return commits
     last = len(commits) - 1
     return [commits[last - round(i * last / max(steps - 1, 1))] for i in reversed(range(steps))]
 
 
-def _measure(asv_run: Run, ledger: Ledger, commits: list[str], chosen: list[Series]) -> None:
+def _warn_of_undrawn(ledger: Ledger, commits: list[str]) -> None:
+    for commit in sorted(set(commits) - ledger.drawn()):
+        console.note(
+            f"warning: {ledger.history.label(commit)} will not be on the graphs, which follow the "
+            'first parents of the config\'s "branches".'
+        )
+
+
+def _missing(
+    timeline: Timeline, machine: str, commits: list[str], chosen: list[Series]
+) -> dict[str, list[Series]]:
     done = {
-        (record.commit, name)
-        for record in _current(records.read_all(ledger.results, asv_run.machine), chosen)
+        (commit, name)
+        for commit in commits
+        for record in timeline.records.get(commit, ())
         for name, reading in record.readings.items()
         # A failure may have been this machine's, and a skip may have been withdrawn.
-        if reading.outcome.status == "ok"
+        if record.machine == machine and reading.outcome.status == "ok"
     }
-    if known := sum(commit in commits for commit, _ in done):
-        console.note(f"Skipping {known} results that are measured already")
-    missing = {commit: [s for s in chosen if (commit, s.name) not in done] for commit in commits}
-    # Skips take no time, and would make the estimate too short.
-    timed = {series.name for series in chosen if not series.skip}
-    progress = console.Progress(sum(s.name in timed for todo in missing.values() for s in todo))
-    for commit in filter(missing.get, commits):
-        label = ledger.history.label(commit)
-
-        def show(series: Series, outcome: Outcome, label: str = label) -> None:
-            if series.name in timed:
-                progress.step(f"{label} {series.name}: {outcome.status}")
-
-        asv_run.measure(commit, missing[commit], show)
+    if done:
+        console.note(f"Skipping {len(done)} results that are measured already")
+    return {commit: [s for s in chosen if (commit, s.name) not in done] for commit in commits}
 
 
-def _current(stored: list[Record], chosen: list[Series]) -> list[Record]:
-    versions = {series.name: series.version for series in chosen}
-    return [record.only(versions.get) for record in stored]
+def _seconds_for_pairing(
+    timeline: Timeline, commits: list[str], names: Sequence[str], options: Options
+) -> float:
+    if options.budget:
+        return options.budget
+    stored = (record for commit in commits for record in timeline.records.get(commit, ()))
+    spent = sum(record.notes.costs.get(name, 0) for record in stored for name in record.readings)
+    # The first taste should stay short.
+    is_taste = not (names or options.library or options.repo)
+    return max(_LEAST_SECONDS_FOR_PAIRING, 0 if is_taste else _PAIRING_OVER_MEASURING * spent)

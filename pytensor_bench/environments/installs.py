@@ -12,7 +12,7 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from pytensor_bench import cache
+from pytensor_bench import cache, housekeeping
 from pytensor_bench.environments import bytecode, compiler, eras, isolation, variations
 from pytensor_bench.environments.eras import Era
 from pytensor_bench.environments.layers import ensure_layer
@@ -22,7 +22,6 @@ from pytensor_bench.histories.revisions import Libraries, Revision, is_work_tree
 
 # Raise this when what `_build` writes changes.
 _LAYOUT = "1"
-_INSTALLS_KEPT = 40
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ def ensure_install(
     folder = cache.entry(
         "installs", f"{revision.version.public}-{key}", lambda new: _build(revision, stack, new)
     )
-    cache.prune("installs", keep=_INSTALLS_KEPT)
+    cache.prune("installs", keep=housekeeping.FOLDERS["installs"][1])
     return Install(revision, stack, folder)
 
 

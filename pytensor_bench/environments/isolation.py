@@ -2,7 +2,10 @@
 
 import os
 
+from pytensor_bench import guardian
+
 _INHERITED = (
+    guardian.MARK,
     "HOME",
     "LANG",
     "LC_ALL",

@@ -16,6 +16,7 @@ class GitError(BenchError):
 @dataclass(frozen=True)
 class Facts:
     seconds: int
+    parent: str
     author: str
     subject: str
 
@@ -61,16 +62,22 @@ def present(repo: Path, commits: Sequence[str]) -> list[str]:
 
 
 def facts(repo: Path, commits: Sequence[str]) -> dict[str, Facts]:
-    layout = "--format=%H%x00%ct%x00%an%x00%s"
+    layout = "--format=%H%x00%ct%x00%P%x00%an%x00%s"
     listing = output(
         repo, "rev-list", "--no-walk", "--stdin", layout, stdin="\n".join(commits).encode()
     )
     rows = (line.split("\0") for line in listing.decode(errors="replace").split("\n"))
-    return {row[0]: Facts(int(row[1]), row[2], row[3]) for row in rows if len(row) == 4}
+    return {
+        row[0]: Facts(int(row[1]), row[2].partition(" ")[0], row[3], row[4])
+        for row in rows
+        if row[4:]
+    }
 
 
 def first_parents(repo: Path, commits: Sequence[str]) -> dict[str, str | None]:
     """Of these commits and of all their ancestors, parents before children."""
+    if not commits:
+        return {}
     arguments = "rev-list", "--date-order", "--reverse", "--parents", "--stdin"
     listing = output(repo, *arguments, stdin="\n".join(commits).encode()).decode()
     rows = (line.split() for line in listing.splitlines())
@@ -79,6 +86,10 @@ def first_parents(repo: Path, commits: Sequence[str]) -> dict[str, str | None]:
 
 def is_ancestor(repo: Path, earlier: str, later: str) -> bool:
     return not lines(repo, "rev-list", "--max-count=1", earlier, f"^{later}", "--")
+
+
+def is_shallow(repo: Path) -> bool:
+    return lines(repo, "rev-parse", "--is-shallow-repository") == ["true"]
 
 
 def is_repository(folder: Path) -> bool:

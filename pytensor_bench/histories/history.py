@@ -26,8 +26,13 @@ def is_url(source: str) -> bool:
     return _URL.match(source) is not None
 
 
+def without_password(source: str) -> str:
+    return re.sub(r"//[^/@]*@", "//", source)
+
+
 class History(ABC):
     repo: Path
+    kind: str
     # Whose history it is.
     project = "pytensor"
     # What a commit's hash is appended to, for its page on the web.
@@ -50,7 +55,8 @@ class History(ABC):
         """The hash for a release in any spelling, or for anything else that git can resolve."""
         stem, suffix = re.split(r"(?=[\^~])|$", name, maxsplit=1)
         version = release_version(stem)
-        spellings = [f"rel-{version}{suffix}", name] if version else [name]
+        # A runner's checkout has the base branch only as the remote's.
+        spellings = [f"rel-{version}{suffix}", name] if version else [name, f"origin/{name}"]
         for spelling in spellings:
             if commit := git.find_commit(self.repo, spelling):
                 return commit
@@ -73,18 +79,8 @@ class History(ABC):
 
     def in_order(self, commits: set[str]) -> list[str]:
         """Those of the commits that this history has, parents before children."""
-        present = git.present(self.repo, sorted(commits))
-        if not present:
-            return []
-        walk = git.output(
-            self.repo,
-            "rev-list",
-            "--date-order",
-            "--reverse",
-            "--stdin",
-            stdin="\n".join(present).encode(),
-        )
-        return [commit for commit in walk.decode().split() if commit in commits]
+        walk = git.first_parents(self.repo, git.present(self.repo, sorted(commits)))
+        return [commit for commit in walk if commit in commits]
 
     def label(self, commit: str) -> str:
         return str(self._releases.get(commit) or commit[:8])
@@ -108,7 +104,7 @@ class History(ABC):
 
     def learn(self, commits: Iterable[str]) -> None:
         """Ask git about many commits at once."""
-        if missing := [commit for commit in commits if commit not in self._facts]:
+        if missing := sorted({commit for commit in commits if commit not in self._facts}):
             self._facts.update(git.facts(self.repo, missing))
 
     @functools.cached_property
@@ -121,6 +117,8 @@ class History(ABC):
 
 
 class ReleaseHistory(History):
+    kind = "releases"
+
     def __init__(self, repo: Path, project: str = "pytensor") -> None:
         self.repo, self.project = repo.resolve(), project
         self._update_failure: BenchError | None = None
@@ -176,6 +174,8 @@ class ReleaseHistory(History):
 
 
 class CommitHistory(History):
+    kind = "commits"
+
     def __init__(self, source: str) -> None:
         self._source = source
         self._is_current = True
@@ -209,15 +209,15 @@ class CommitHistory(History):
 
     def default_branch(self) -> str:
         """The branch that has PyTensor's history, even while a feature is checked out."""
-        for branch in ("main", "master"):
-            if git.find_commit(self.repo, f"refs/heads/{branch}"):
-                return branch
+        for branch in ("heads/main", "heads/master", "remotes/origin/main"):
+            if git.find_commit(self.repo, f"refs/{branch}"):
+                return branch.partition("/")[2]
         self.commit("HEAD")
         return git.lines(self.repo, "rev-parse", "--abbrev-ref", "HEAD")[0]
 
     @property
     def _shown(self) -> str:
-        return re.sub(r"//[^/@]*@", "//", self._source)
+        return without_password(self._source)
 
     def _clone(self, folder: Path) -> None:
         console.note(f"Cloning {self._shown}")
@@ -230,6 +230,7 @@ class CommitHistory(History):
         self._is_current = True
 
     def _unknown(self, name: str) -> BenchError:
-        return BenchError(
-            f"{name} is not a revision in {self._shown}. Check the spelling, or fetch it first."
-        )
+        advice = "Check the spelling, or fetch it first."
+        if git.is_shallow(self.repo):
+            advice = "The clone is shallow: run `git fetch --unshallow --tags` in it."
+        return BenchError(f"{name} is not a revision in {self._shown}. {advice}")

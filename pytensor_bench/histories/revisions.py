@@ -68,7 +68,7 @@ class Commit(Revision):
         if version is None:
             raise UnbuildableError(
                 f"No release tag (rel-X.Y.Z) leads to commit {commit[:8]}, so its dependencies "
-                f"can't be chosen. Fetch upstream's tags and whole history into {repo}."
+                f"can't be chosen. {_advice_on_tags(repo)}"
             )
         return cls(version, commit, commit[:8] if version.local else str(version), repo)
 
@@ -162,8 +162,14 @@ def _version_of_folder(path: Path) -> Version:
         return Version(match[1])
     raise BenchError(
         f"{path} has no release tag (rel-X.Y.Z) and no PKG-INFO, so its dependencies can't be "
-        "chosen. Fetch upstream's tags into it."
+        f"chosen. {_advice_on_tags(path)}"
     )
+
+
+def _advice_on_tags(repo: Path) -> str:
+    if git.is_repository(repo) and git.is_shallow(repo):
+        return f"The clone is shallow: run `git fetch --unshallow --tags` in {repo}."
+    return f"Fetch upstream's tags into {repo}."
 
 
 def _extract(archive: tarfile.TarFile, target: Path, leading_folders: int) -> None:

@@ -97,6 +97,18 @@ class Selection:
         return " ".join([*options, f"--suite {self.suite}"] if self.suite else options)
 
 
+def with_yardsticks(target: Target, chosen: Sequence[Series]) -> list[Series]:
+    """With their workloads' direct rows. torch's would need an install, unless it is there."""
+    workloads = {series.workload for series in chosen}
+    layers = {None, *(series.layer for series in chosen)}
+    return [
+        series
+        for series in all_series(target)
+        if series.workload in workloads
+        and (series in chosen or (series.role == "direct" and series.layer in layers))
+    ]
+
+
 def load_workload_files(target: Target, chosen: Sequence[Series]) -> None:
     """Run the user's files once, so that an error in one is reported once, and first."""
     one_of_each = {series.workload: series for series in chosen}

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Callable, Iterable
 
-from pytensor_bench import console
+from pytensor_bench import cache, console
 from pytensor_bench.errors import UnavailableError
 from pytensor_bench.measuring.series import Outcome, Series
 from pytensor_bench.measuring.target import Target
@@ -46,6 +46,7 @@ class Crew(contextlib.ExitStack):
             self._used.discard(worker)
             if was_used and not isinstance(error, HungError):
                 return self.attempt(series, job)
+            cache.require_space()
             if not worker.is_killed:
                 console.note(f"{series.name} failed: {error}. Log: {worker.log}")
             return Outcome("broken", str(error))

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,10 +41,14 @@ class Target:
         return self.install.revision.label
 
     def variables(self, layer: str | None) -> dict[str, str]:
-        files = json.dumps([str(path) for path in self.sources.workload_files])
+        files = json.dumps({class_name(path): str(path) for path in self.sources.workload_files})
         return self.install.variables(layer) | {"PYTENSOR_BENCH_WORKLOADS": files}
 
 
 @functools.cache
 def _libraries(requirements: tuple[str, ...]) -> Install:
     return ensure_install(Libraries.locked(), requirements=requirements)
+
+
+def class_name(workload_file: Path) -> str:
+    return re.sub(r"\W", "_", workload_file.stem)

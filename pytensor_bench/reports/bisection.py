@@ -61,10 +61,19 @@ def section(history: History, group: Sequence[Found], options: Sequence[str]) ->
     if explained := next((pair for pair in group if pair[1].leads), None):
         blocks += [f"What differs, for {explained[0]}:", Bullets(explained[1].leads)]
     if cause.kind != "era":
-        ends = [history.name(commit) for commit in (cause.before, cause.after)]
-        command = shlex.join(["pytensor-bench", "compare", *ends, *options, *exactly(name)])
-        blocks += ["To repeat it:", Code(command)]
+        blocks += ["To repeat it:", Code(command_for(history, "compare", cause, name, options))]
     return blocks
+
+
+def command_for(
+    history: History, verb: str, cause: Cause, series: str, options: Sequence[str] = ()
+) -> str:
+    """A library's releases have only `bisect`, which does the work of the other two as well."""
+    ends = [history.name(commit) for commit in (cause.before, cause.after)]
+    if history.project != "pytensor":
+        verb, options = "bisect", ["--library", history.project, *options]
+    ends = ["..".join(ends)] if verb == "bisect" else ends
+    return shlex.join(["pytensor-bench", verb, *ends, *options, *exactly(series)])
 
 
 def headline(history: History, cause: Cause) -> str:

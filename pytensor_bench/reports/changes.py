@@ -3,30 +3,23 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
-from pytensor_bench.changes import Change
-from pytensor_bench.records import Record
+from pytensor_bench.histories import releases
+from pytensor_bench.histories.history import History
 from pytensor_bench.reports import outcomes
 from pytensor_bench.reports.document import Block, Report, Table
-from pytensor_bench.units import count, quantity, times
-
-
-def size(change: Change) -> str:
-    verdict, raw = change.verdict, change.step.raw_ratio
-    if verdict and verdict.ratio and verdict.interval:
-        low, high = verdict.interval
-        return f"{times(verdict.ratio)} ({low:.2f} to {high:.2f})"
-    if verdict and verdict.ratio:
-        return f"about {times(verdict.ratio)}"
-    return f"raw {times(raw)}" if raw else ""
+from pytensor_bench.tracking.changes import Change
+from pytensor_bench.tracking.records import Record
+from pytensor_bench.units import change, count, quantity
 
 
 def report(
     records: Sequence[Record],
     units: dict[str, str],
     changes: Sequence[Change],
-    label: Callable[[str], str],
+    history: History,
 ) -> Report:
     """`units` has an entry for each series that was selected."""
+    label = history.label
     blocks: list[Block] = []
     for record in records:
         failures = {
@@ -36,30 +29,37 @@ def report(
         }
         if failures:
             blocks += [f"No number on {label(record.commit)}:", *outcomes.tables(failures)]
-    blocks += _changes(changes, label)
+    blocks += _changes(changes, history)
     if len(records) == 1:
         blocks.append(_raw_values(records[0], units, label))
     data = {
         "revisions": [_revision_data(record, units, label) for record in records],
-        "changes": [_change_data(change) for change in changes],
+        "changes": [_change_data(each) for each in changes],
     }
     return Report(blocks, blocks, data)
 
 
-def _changes(changes: Sequence[Change], label: Callable[[str], str]) -> list[Block]:
+def _changes(changes: Sequence[Change], history: History) -> list[Block]:
+    project = releases.TITLES[history.project]
+
     def table(chosen: list[Change]) -> Table:
         rows = [
-            [c.kind, c.step.series, label(c.step.base.commit), label(c.step.head.commit), size(c)]
-            for c in chosen
+            [
+                each.kind,
+                each.series,
+                *(history.label(end.commit) for end in (each.base, each.head)),
+                change(each.ratio, each.verdict.interval) if each.verdict else "",
+            ]
+            for each in chosen
         ]
         return Table(["change", "benchmark", "from", "to", "ratio (interval)"], rows)
 
-    certain = [change for change in changes if change.kind != "unconfirmed"]
+    certain = [each for each in changes if each.kind != "unconfirmed"]
     blocks: list[Block] = []
-    if of_code := [change for change in certain if not change.across_eras]:
-        blocks += ["Changes in PyTensor. Ratios are from paired processes:", table(of_code)]
-    if of_both := [change for change in certain if change.across_eras]:
-        blocks += ["Changes in PyTensor, its dependencies, or both:", table(of_both)]
+    if of_code := [each for each in certain if not each.across_eras]:
+        blocks += [f"Changes in {project}. Ratios are from paired processes:", table(of_code)]
+    if of_both := [each for each in certain if each.across_eras]:
+        blocks += [f"Changes in {project}, its dependencies, or both:", table(of_both)]
     if not certain:
         blocks.append("No change is confirmed.")
     if open_ones := len(changes) - len(certain):
@@ -96,14 +96,14 @@ def _revision_data(
     }
 
 
-def _change_data(change: Change) -> dict[str, Any]:
+def _change_data(found: Change) -> dict[str, Any]:
     return {
-        "benchmark": change.step.series,
-        "base": change.step.base.commit,
-        "head": change.step.head.commit,
-        "verdict": change.kind,
-        "ratio": change.verdict.ratio if change.verdict else None,
-        "interval": change.verdict.interval if change.verdict else None,
-        "raw_ratio": change.step.raw_ratio,
-        "dependencies_changed": change.across_eras,
+        "benchmark": found.series,
+        "base": found.base.commit,
+        "head": found.head.commit,
+        "verdict": found.kind,
+        "ratio": found.ratio,
+        "interval": found.verdict.interval if found.verdict else None,
+        "raw_ratio": found.head.raw_ratio(found.base),
+        "dependencies_changed": found.across_eras,
     }

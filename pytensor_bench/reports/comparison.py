@@ -70,8 +70,8 @@ def report(data: Data) -> Report:
 
 
 def exactly(name: str) -> list[str]:
-    """The option that selects one series."""
-    return ["-b", "^" + re.sub(r"[][()^$*+?{}|\\]", r"\\\g<0>", name) + "$"]
+    """The option that selects one series. A dot stands for a quote, which a shell would mangle."""
+    return ["-b", "^" + re.sub(r"[][()^$*+?{}|\\]", r"\\\g<0>", name).replace("'", ".") + "$"]
 
 
 def _side(target: Target, versions: Mapping[Target, dict[str, str]]) -> Data:

@@ -13,7 +13,6 @@ from urllib.parse import quote
 from tabulate import tabulate
 
 from pytensor_bench import console
-from pytensor_bench.errors import BenchError
 from pytensor_bench.storage import write_atomically
 from pytensor_bench.units import count
 
@@ -159,10 +158,7 @@ def _literal(text: str) -> str:
 
 
 def _write(path: Path, text: str) -> None:
-    try:
-        if path.exists() and not path.is_file():
-            path.write_text(text + "\n", encoding="utf-8")
-        else:
-            write_atomically(path, text + "\n")
-    except OSError as error:
-        raise BenchError(f"Could not write {path}: {error.strerror}. Name another file.") from None
+    if path.exists() and not path.is_file():
+        path.write_text(text + "\n", encoding="utf-8")
+    else:
+        write_atomically(path, text + "\n")

@@ -28,7 +28,7 @@ _LOCAL_NAMES = {
 }
 _REMOTE = re.compile(r'(src|href)="https://[^"]*/([^"/]+)" integrity="[^"]*" crossorigin="[^"]*"')
 _NAVIGATION_END = '<li id="nav-li-graphdisplay">'
-_LINK = '<li><a href="status.html">Changes and failures</a></li>'
+_LINK = '<li><a href="overview.html">Overview</a></li>'
 
 
 def adapt(site: Path, commits: set[str]) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 import jinja2
 
 from pytensor_bench import bundle, console, units
+from pytensor_bench.site.contents import implementation_of
 
 FOLDER = bundle.HTML / "templates"
 
@@ -24,10 +25,8 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         finalize=lambda value: console.printable(value) if type(value) is str else value,
     )
-    environment.globals |= {
-        "change": units.change,
-        "count": units.count,
-        "quantity": units.quantity,
-    }
+    wording = (units.change, units.count, units.listing, units.quantity, units.times)
+    environment.globals |= {function.__name__: function for function in wording}
+    environment.filters["implementation"] = implementation_of
     environment.filters["kind"] = lambda block: type(block).__name__
     return environment

@@ -45,15 +45,19 @@ def best(values: Sequence[float], known_spread: float | None = None) -> Estimate
 def median_log_ratio(samples: Sequence[float], base_samples: Sequence[float]) -> float | None:
     """Of samples that were taken in turns, so that the machine's mood cancels.
 
-    A cost, which is a difference, can come out at zero or below. Such a round says nothing of a
-    ratio, and neither does the pair if most are so.
+    A cost, which is a difference, can come out at zero or below. One that has vanished counts as
+    a twentieth of the other, and two that have say nothing of a ratio.
     """
     logs = [
         math.log(sample / base)
         for sample, base in zip(samples, base_samples, strict=True)
         if sample > 0 and base > 0
     ]
-    return statistics.median(logs) if 2 * len(logs) > len(samples) else None
+    if len(logs) == len(samples):
+        return statistics.median(logs)
+    after, before = statistics.median(samples), statistics.median(base_samples)
+    floor = max(after, before) / 20
+    return math.log(max(after, floor) / max(before, floor)) if floor > 0 else None
 
 
 def _trimmed(values: Sequence[float], each_end: int) -> Estimate:

@@ -11,9 +11,10 @@ from pytensor_bench.searching.bisecting import Bisector, Traced
 from pytensor_bench.verdicts.rows import Row, badness
 
 
-def explain_causes(bisector: Bisector, traced: Sequence[Traced]) -> dict[tuple[str, str], Evidence]:
-    """Each pair of commits is explained once, on its worst series, whose cause gets the leads."""
-    explained: dict[tuple[str, str], Evidence] = {}
+def explain_causes(
+    bisector: Bisector, traced: Sequence[Traced], explained: dict[tuple[str, str], Evidence]
+) -> None:
+    """Add each pair of commits that `explained` lacks. Its worst series' cause gets the leads."""
     found = [
         (each, position, cause) for each in traced for position, cause in enumerate(each.causes)
     ]
@@ -25,4 +26,3 @@ def explain_causes(bisector: Bisector, traced: Sequence[Traced]) -> dict[tuple[s
             evidence = gathering.gather(each.series, *sides, row)
             explained[cause.before, cause.after] = evidence
             each.causes[position] = replace(cause, leads=leads(evidence))
-    return explained

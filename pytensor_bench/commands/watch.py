@@ -1,0 +1,155 @@
+import time
+
+from pytensor_bench import console
+from pytensor_bench.asv_bridge.ledger import Ledger
+from pytensor_bench.asv_bridge.running import Run
+from pytensor_bench.commands import alerting, recording
+from pytensor_bench.commands.options import Options
+from pytensor_bench.errors import BenchError
+from pytensor_bench.explaining.gathering import Evidence
+from pytensor_bench.histories import git
+from pytensor_bench.measuring.series import Series
+from pytensor_bench.site import explanation
+from pytensor_bench.storage import write_atomically
+from pytensor_bench.tracking import alerts, changes, records
+from pytensor_bench.tracking.attributing import attribute
+from pytensor_bench.tracking.confirming import Confirmer
+from pytensor_bench.tracking.shards import Manifest
+from pytensor_bench.tracking.timeline import Timeline
+
+_DEFAULT_SECONDS = 2 * 3600
+
+
+def watch(name: str | None, options: Options) -> int:
+    ledger = recording.ledger_for([name] if name else [], options)
+    with ledger.opened():
+        round_ = _Round(ledger, options)
+        try:
+            round_.work(name)
+            failure = round_.failure()
+        except BenchError as error:
+            failure = str(error)
+        shard = options.shard
+        if shard.total == 1:
+            return alerting.conclude(ledger, round_.tip, failure, options)
+        selected, own = ([each.name for each in part] for part in (round_.selected, round_.chosen))
+        tips = [round_.tip] if round_.tip else []
+        manifest = Manifest(shard.number, shard.total, "watch", tips, selected, own, failure)
+        manifest.write(ledger.results)
+    if failure:
+        raise BenchError(failure)
+    print(f"Shard {shard.number}/{shard.total} is done. `pytensor-bench merge` raises the alerts.")
+    return 0
+
+
+class _Round:
+    def __init__(self, ledger: Ledger, options: Options) -> None:
+        self._ledger, self._options = ledger, options
+        self._deadline = time.monotonic() + (options.budget or _DEFAULT_SECONDS)
+        self.tip: str | None = None
+        self.selected: list[Series] = []
+        self.chosen: list[Series] = []
+
+    def work(self, name: str | None) -> None:
+        """What an earlier run left unfinished comes first, or a busy branch would starve it."""
+        ledger, options = self._ledger, self._options
+        self.tip = tip = ledger.history.commit(name or ledger.branch)
+        if tip not in ledger.drawn():
+            raise BenchError(f'{name} is not on the config\'s "branches". Add its branch there.')
+        asv_run = ledger.start([tip])
+        self._sources = asv_run.newest.sources
+        suite = "full" if options.library else "core"
+        self.selected = options.choose(asv_run.newest, suite, ledger.history.project)
+        self.chosen = options.shard.share_of(self.selected, records.read_all(ledger.results), [tip])
+        self._follow_up(self._halfway())
+        for commit in self._new_commits(tip):
+            self._measure(asv_run, commit)
+        self._follow_up(self._deadline)
+        self._confirmer(ledger.timeline(self.chosen), self._deadline).place_beside_direct_code()
+
+    def failure(self) -> str | None:
+        """Series that have just broken are a finding. With none that ever ran, there is none."""
+        timeline = self._ledger.timeline(self.chosen)
+        at_tip = [points[self.tip] for points in timeline.points.values() if self.tip in points]
+        if not self.chosen or any(
+            point.is_ok or point.previous_ok for point in at_tip if point.is_telling
+        ):
+            return None
+        reason = next((each.reading.outcome.reason for each in at_tip), "no series was reached")
+        return f"Nothing could be measured on {timeline.history.label(str(self.tip))}: {reason}"
+
+    def _new_commits(self, tip: str) -> list[str]:
+        """After a rewrite that has taken every measured commit, where the two lines part too."""
+        history = self._ledger.history
+        last = alerts.Watch.read(alerts.file_for(self._ledger.results)).tip
+        if not (last and git.find_commit(history.repo, last)) or git.is_ancestor(
+            history.repo, last, tip
+        ):
+            return [tip]
+        measured = self._ledger.timeline(self.chosen).commits
+        if any(git.is_ancestor(history.repo, commit, tip) for commit in measured[:1]):
+            return [tip]
+        try:
+            return [*git.lines(history.repo, "merge-base", last, tip), tip]
+        except git.GitError:
+            return [tip]
+
+    def _measure(self, asv_run: Run, commit: str) -> None:
+        timeline = self._ledger.timeline(self.chosen)
+        places = {each: place for place, each in enumerate(timeline.commits)}
+
+        def last_measured(series: Series) -> int:
+            points = timeline.points.get(series.name, {}).values()
+            tried = (p.commit for p in points if p.reading.outcome.status != "unmeasured")
+            return max(
+                (len(places) if each == commit else places[each] for each in tried), default=-1
+            )
+
+        # The longest unseen first, so that a short budget gets round to every series.
+        missing = sorted(
+            (s for s in self.chosen if last_measured(s) < len(places)), key=last_measured
+        )
+        if not missing:
+            console.note(f"{self._ledger.history.label(commit)} is measured already")
+        try:
+            recording.measure(asv_run, self._ledger, {commit: missing}, self._halfway())
+        finally:
+            for record in records.read_all(self._ledger.results):
+                if record.commit == commit and not record.notes.is_watched:
+                    record.notes.is_watched = True
+                    record.save_notes()
+
+    def _follow_up(self, deadline: float) -> None:
+        timeline = self._ledger.timeline(self.chosen)
+        confirmer = self._confirmer(timeline, deadline)
+        # The anchors can show a drift, which then needs its own search.
+        for step in (confirmer.judge_steps, confirmer.tie_to_anchors):
+            step()
+            waiting = [
+                change
+                for change in changes.worst_first(changes.courses(timeline))
+                if change.kind != "unconfirmed"
+                and change.causes is None
+                and change.head.commit in confirmer.commits
+            ]
+            attribute(timeline, waiting, self.chosen, self._sources, deadline, self._store_page)
+
+    def _confirmer(self, timeline: Timeline, deadline: float) -> Confirmer:
+        options = self._options
+        stored = (record for each in timeline.records.values() for record in each)
+        watched = {record.commit for record in stored if record.notes.is_watched}
+        return Confirmer(
+            timeline,
+            self._sources,
+            self.chosen,
+            watched,
+            deadline,
+            options.threshold,
+            options.shard.total,
+        )
+
+    def _store_page(self, name: str, evidence: Evidence) -> None:
+        write_atomically(alerts.pages_for(self._ledger.results) / name, explanation.page(evidence))
+
+    def _halfway(self) -> float:
+        return (time.monotonic() + self._deadline) / 2

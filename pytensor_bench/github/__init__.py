@@ -1,0 +1,1 @@
+"""Taking results, alerts and reports to GitHub, through git and gh."""
