@@ -43,11 +43,11 @@ def begin() -> IO[bytes]:
             "Set PYTENSOR_BENCH_CACHE to another folder."
         )
     guardian.start()
-    presence = _presence()
-    if _is_alone(presence):
+    mark = presence()
+    if _is_alone(mark):
         trim()
-    fcntl.flock(presence, fcntl.LOCK_SH)
-    return presence
+    fcntl.flock(mark, fcntl.LOCK_SH)
+    return mark
 
 
 def trim() -> None:
@@ -68,22 +68,22 @@ def size_of(kind: str) -> int:
 
 
 def clear(kinds: list[str]) -> None:
-    with _presence() as presence:
-        if not _is_alone(presence):
+    with presence() as mark:
+        if not _is_alone(mark):
             raise BenchError(f"Another run is using {cache.root()}. Clear it when that has ended.")
         for kind in kinds:
             cache.remove_all(kind)
             shutil.rmtree(cache.root() / kind, ignore_errors=True)
 
 
-def _presence() -> IO[bytes]:
+def presence() -> IO[bytes]:
     cache.root().mkdir(parents=True, exist_ok=True)
     return (cache.root() / "in-use").open("ab")
 
 
-def _is_alone(presence: IO[bytes]) -> bool:
+def _is_alone(mark: IO[bytes]) -> bool:
     try:
-        fcntl.flock(presence, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(mark, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
     return True

@@ -14,6 +14,15 @@ from pytensor_bench.histories import git
 _LEFT_OUT = shutil.ignore_patterns("PKG-INFO", "*.egg-info", "scan_perform.c", "doc", "tests")
 _UNRESOLVED_VERSION = 'def get_versions():\n    raise RuntimeError("only the tags know")\n'
 
+# Where `Function` is from 3.0 on, and what makes each call hundreds of times slower there.
+EXECUTOR = "pytensor/compile/executor.py"
+SLOWDOWN = """
+def dawdle():
+    import time
+    time.sleep(0.003)
+Function.__call__ = (lambda call: lambda *a, **k: dawdle() or call(*a, **k))(Function.__call__)
+"""
+
 
 class Upstream:
     def __init__(self, path: Path) -> None:

@@ -1,5 +1,6 @@
 """The tests use the real cache, so a second run does not build the eras again."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -9,6 +10,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 from packaging.version import Version
+from playwright.sync_api import Error as PlaywrightError
+from playwright.sync_api import sync_playwright
 
 from pytensor_bench import bundle
 from pytensor_bench.commands.init import init
@@ -49,18 +52,61 @@ class Shell:
         assert "Traceback" not in done.output
         return done
 
+    def report(self, *arguments, **variables):
+        """The command's outcome, with its JSON report."""
+        file = self.folder / "report.json"
+        file.unlink(missing_ok=True)
+        done = self.bench(*arguments, "--json", file, **variables)
+        done.data = json.loads(file.read_bytes())
+        return done
+
     def asv(self, *arguments, **variables):
         return self.run("asv", *arguments, **variables)
 
 
 @pytest.fixture(scope="session")
 def new_shell(tmp_path_factory):
-    return lambda repo=None: Shell(tmp_path_factory.mktemp("work space é"), repo)
+    return lambda repo=None: Shell(tmp_path_factory.mktemp("work space, é"), repo)
 
 
 @pytest.fixture
 def shell(new_shell):
     return new_shell()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with sync_playwright() as playwright:
+        try:
+            launched = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        except PlaywrightError:
+            if os.environ.get("CI"):
+                raise
+            pytest.skip("there is no Chromium: put one on PATH as chromium")
+        yield launched
+
+
+@pytest.fixture
+def new_page(browser):
+    """With the network off. Any error, dialog or request outside `inside` fails the test."""
+    trouble, contexts = [], []
+
+    def open_page(inside, **options):
+        contexts.append(browser.new_context(**options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", trouble.append)
+        page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
+        page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
+        page.route(
+            lambda url: not url.startswith(inside),
+            lambda route: (trouble.append(route.request.url), route.abort()),
+        )
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not trouble
 
 
 @pytest.fixture(scope="session")
@@ -77,3 +123,27 @@ def on_release(tmp_path_factory):
         return Target(install, Sources(benchmarks, tuple(workload_files)))
 
     return make
+
+
+class GitHub:
+    """What the stand-in for gh holds, and the variables that put it on PATH."""
+
+    def __init__(self, folder):
+        self._file, script = folder / "github.json", Path(__file__).parent / "github" / "gh.py"
+        (folder / "gh").write_text(f'#!/bin/sh\nexec "{sys.executable}" "{script}" "$@"\n')
+        (folder / "gh").chmod(0o755)
+        self.variables = {"PATH": f"{folder}:{os.environ['PATH']}", "GH_STAND_IN": str(self._file)}
+        self.set()
+
+    def set(self, **parts):
+        self._file.write_text(
+            json.dumps({"calls": [], "issues": [], "pulls": [], "comments": {}} | parts)
+        )
+
+    def __getitem__(self, part):
+        return json.loads(self._file.read_bytes())[part]
+
+
+@pytest.fixture
+def github(tmp_path_factory):
+    return GitHub(tmp_path_factory.mktemp("gh"))

@@ -40,7 +40,19 @@ def test_only_the_bridge_imports_asv():
     assert all(path.startswith("pytensor_bench/asv_bridge/") for path in users)
 
 
-FLOW = ["histories", "environments", "measuring", "reports", "site", "asv_bridge", "commands"]
+FLOW = [
+    "histories",
+    "environments",
+    "measuring",
+    "explaining",
+    "searching",
+    "tracking",
+    "reports",
+    "site",
+    "github",
+    "asv_bridge",
+    "commands",
+]
 
 
 @pytest.mark.parametrize("package", FLOW[:-1])

@@ -101,7 +101,10 @@ function marks(lines, commits) {
     type: "line",
     ...{ x0: x, x1: x, y0: 0, y1: 1, yref: "paper", layer: "below" },
     line: { color: colour("--quiet"), width: 1, dash },
-    label: { text: asText(text), textposition, font: { size: 11, color: colour("--quiet") } },
+    label: {
+      ...{ text: asText(text), textposition, textangle: 0, xanchor: "left" },
+      font: { size: 11, color: colour("--quiet") },
+    },
   });
   // Where every revision is a release, the axis says so already.
   const releases = commits.every((commit) => commit.isRelease) ? [] : [...commits.entries()];
@@ -124,8 +127,10 @@ function figure(workload, commits, { show, hidden, range, isLinear }, width) {
     ...direct.filter(([name]) => !hidden.has(name)).map((each) => directTrace(...each, commits)),
     failureTrace(lines, commits),
   ];
-  const inRange = (trace) => trace.y.filter((y, i) => y !== null && (trace.x.length === 2 || (trace.x[i] >= range[0] && trace.x[i] <= range[1])));
-  const values = data.slice(0, -1).flatMap(inRange);
+  const isInView = (trace, x) => trace.mode === "lines" || (x >= range[0] && x <= range[1]);
+  const inView = (trace) => trace.y.filter((y, i) => y !== null && isInView(trace, trace.x[i]));
+  const found = data.slice(0, -1).flatMap(inView);
+  const values = found.length ? found : [1];
   const [low, high] = [Math.min(...values), Math.max(...values)];
   const isLog = !isLinear && low > 0;
   const stride = Math.ceil((range[1] - range[0] + 1) / Math.min(MOST_TICKS, width / 55));
@@ -152,7 +157,7 @@ function figure(workload, commits, { show, hidden, range, isLinear }, width) {
     yaxis2: { overlaying: "y", range: [0, 1], visible: false, fixedrange: true },
     shapes: marks(lines, commits),
     showlegend: false,
-    margin: { l: 10, r: 10, t: 10, b: 10 },
+    margin: { l: 10, r: 10, t: 24, b: 10 },
     font: { color: colour("--quiet"), family: "system-ui, sans-serif" },
     paper_bgcolor: "rgba(0,0,0,0)",
     plot_bgcolor: "rgba(0,0,0,0)",

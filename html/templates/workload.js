@@ -119,6 +119,7 @@ function legendEntry(name) {
   const box = element("input", { type: "checkbox", value: name, onchange });
   const label = element("label", {}, box, ` ${name.replaceAll("_", " ")}`);
   label.style.setProperty("--tint", `var(${tintOf(name)})`);
+  label.style.setProperty("--stroke", name.includes("_") ? "dotted" : "solid");
   return label;
 }
 

@@ -18,7 +18,7 @@ def conclude(ledger: Ledger, tip: str | None, failure: str | None, options: Opti
     state = Watch.read(path)
     has_results = (ledger.results / "benchmarks.json").exists()
     timeline = ledger.timeline(None if has_results else [])
-    opened, closed = _update(state, ledger, timeline, options)
+    opened, closed = update_alerts(state, ledger, timeline, options)
     state.ran, state.tip, state.failure = storage.now(), tip or state.tip, failure
     state.write(path)
     # The report comes first, since an alert is raised only once.
@@ -30,7 +30,7 @@ def conclude(ledger: Ledger, tip: str | None, failure: str | None, options: Opti
     return 2 if failure else 1 if opened else 0
 
 
-def _update(
+def update_alerts(
     state: Watch, ledger: Ledger, timeline: Timeline, options: Options
 ) -> tuple[list[str], list[str]]:
     history = ledger.history

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from pytensor_bench import console
+from pytensor_bench import console, hardware
 from pytensor_bench.measuring import catalogue
 from pytensor_bench.measuring.crew import Crew
 from pytensor_bench.measuring.interleaving import Entrant, race
@@ -26,8 +26,8 @@ from pytensor_bench.verdicts.pairs import (
 _OK = Outcome("ok")
 # The standard deviation of a pair of counts. JAX's threads add work that varies.
 _COUNT_SPREAD, _COUNT_SPREAD_WITH_THREADS = 0.0015, 0.01
-# About what a round spends on starting Python and importing PyTensor.
-_STARTUP_SECONDS = 3.0
+# About what a process spends on starting Python and importing PyTensor.
+_STARTUP_SECONDS = 2.5
 
 
 @dataclass(eq=False)
@@ -111,7 +111,12 @@ def settle(
 
 def _affordable(waiting: list[Question], seconds_left: float) -> list[Question]:
     candidates = [effort.Candidate(each.pairs, each.seconds) for each in waiting]
-    return [waiting[i] for i in effort.next_round(candidates, seconds_left, _STARTUP_SECONDS)]
+    return [waiting[i] for i in effort.next_round(candidates, seconds_left, _startup(waiting))]
+
+
+def _startup(questions: list[Question]) -> float:
+    sides = {side for question in questions for side in _sides(question)}
+    return _STARTUP_SECONDS * math.ceil(len(sides) / len(hardware.usable_cores()))
 
 
 def _round(
@@ -133,7 +138,7 @@ def _round(
             entrants = _race(series, group, crews)
             seconds = time.monotonic() - started
             if position == 0:
-                seconds = max(seconds / 10, seconds - _STARTUP_SECONDS)
+                seconds = max(seconds / 10, seconds - _startup(group))
             for question in group:
                 _record(question, *(entrants[side] for side in _sides(question)))
                 question.seconds = seconds / len(group)

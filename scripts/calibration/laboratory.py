@@ -14,10 +14,9 @@ from pytensor_bench import console
 from pytensor_bench.commands.init import init
 from pytensor_bench.errors import BenchError
 from pytensor_bench.reports.comparison import exactly
-from scripts.upstream import Upstream
+from scripts.upstream import EXECUTOR, Upstream
 
 _RELEASE = "3.4.1"
-_EXECUTOR = "pytensor/compile/executor.py"
 _TABLE = "pytensor/compile/wasted.py"
 _HOOK = """
 from pytensor.compile.wasted import STEPS as _STEPS
@@ -82,7 +81,7 @@ class Laboratory:
         return subprocess.run(command, cwd=self.workspace, capture_output=True, text=True)
 
     def _add_hook(self) -> None:
-        path = self.upstream.path / _EXECUTOR
+        path = self.upstream.path / EXECUTOR
         source = path.read_text(encoding="utf-8")
         call = next(
             node

@@ -10,7 +10,7 @@ from pytensor_bench import console
 from pytensor_bench.arguments import positive
 from pytensor_bench.errors import BenchError
 from pytensor_bench.reports.document import Table, as_text
-from scripts.calibration import bisecting, comparing
+from scripts.calibration import bisecting, comparing, steadiness
 from scripts.calibration.comparing import Row
 from scripts.calibration.laboratory import Laboratory
 
@@ -24,6 +24,7 @@ _CASES: dict[str, Callable[[Laboratory, argparse.Namespace], Iterator[Row]]] = {
         lab, a.trials, a.percent or [1], True, a.asv
     ),
     "bisect": lambda lab, a: bisecting.culprits(lab, a.trials, (a.percent or [8])[0], a.asv),
+    "steady": lambda lab, a: steadiness.steady_history(lab),
     "asv-quiet": lambda lab, a: comparing.stock_false_alarms(lab, a.trials),
 }
 

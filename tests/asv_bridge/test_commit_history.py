@@ -6,16 +6,11 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 
-from pytensor_bench import records
-from scripts.upstream import Upstream
+from pytensor_bench.tracking import records
+from scripts.upstream import EXECUTOR, SLOWDOWN, Upstream
 
 SELECTION = r"overhead\.Exp\.time_c\(True"
 HOSTILE = "<img src=x onerror=alert(1)> $(touch pwned) `x` \x1b[31m"
-SLOWDOWN = """
-import time as _time
-_call = Function.__call__
-Function.__call__ = lambda *args, **kwargs: _time.sleep(0.005) or _call(*args, **kwargs)
-"""
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +27,7 @@ def history(tmp_path_factory):
     unbuildable = repo.append("pytensor/scan/scan_perform.pyx", "def broken(:", "Break the build")
     repo.git("revert", "--no-edit", "HEAD")
     mended = repo.git("rev-parse", "HEAD")
-    slow = repo.append("pytensor/compile/executor.py", SLOWDOWN, HOSTILE)
+    slow = repo.append(EXECUTOR, SLOWDOWN, HOSTILE)
     repo.commit("After")
     return SimpleNamespace(**locals())
 
@@ -48,7 +43,7 @@ def shell(new_shell, history):
 @pytest.fixture(scope="module")
 def first_run(shell, history):
     span = f"rel-3.1.1..{history.slow}"
-    return shell.bench("run", span, "-b", SELECTION, "--json", "run.json")
+    return shell.bench("run", span, "-b", SELECTION, "--threshold", "100%", "--json", "run.json")
 
 
 def stored(shell):
@@ -82,9 +77,9 @@ def test_a_second_run_measures_nothing_again(shell, history, first_run):
 
 def test_a_subject_stays_text_on_the_site(shell, history, first_run, browse):
     with browse(shell, "asv.conf.json") as page:
-        page.get_by_role("link", name="Changes and failures").click()
-        expect(page.locator(f"[id='{history.slow}']")).to_contain_text("<img src=x onerror")
-        expect(page.locator("tr", has_text="slower").first).to_contain_text(history.slow[:8])
+        page.get_by_role("link", name="Overview").click()
+        card = page.locator("article", has_text="slower")
+        expect(card).to_contain_text(f"{history.slow[:8]} <img src=x onerror")
     assert not list(shell.folder.rglob("pwned"))
 
 

@@ -7,7 +7,8 @@ from collections import Counter
 import pytest
 from playwright.sync_api import expect
 
-from pytensor_bench import bundle, records
+from pytensor_bench import bundle
+from pytensor_bench.tracking import records
 
 CONFIG = ("--config", "asv.releases.json")
 NUMBA, C = (f"algorithms.Fibonacci.time_{backend}(1000)" for backend in ("numba", "c"))
@@ -71,10 +72,10 @@ def test_the_site_shows_only_the_benchmarks_and_releases_that_were_run(shell):
 
 def test_the_site_draws_its_graphs_without_the_network_and_shows_the_crash(shell, browse):
     with browse(shell, CONFIG[1]) as page:
-        page.get_by_role("link", name="Changes and failures").click()
-        expect(page.locator("section", has_text="PyTensor 3.0.7")).to_contain_text("Segmentation")
-        expect(page.locator("tr", has_text=NUMBA)).to_contain_text("fixed")
+        page.get_by_role("link", name="Overview").click()
+        expect(page.locator("article li", has_text="broken")).to_contain_text("Segmentation")
         page.get_by_role("link", name=NUMBA).first.click()
+        page.get_by_role("link", name="time_numba", exact=True).click()
         expect(page.locator("#main-graph canvas").first).to_be_visible()
 
 
@@ -89,7 +90,7 @@ def test_a_failed_publish_leaves_the_old_site(shell, new_shell):
     shutil.copytree(shell.folder, copy.folder, dirs_exist_ok=True)
     (copy.folder / "results/releases/benchmarks.json").unlink()
     assert copy.bench("publish").returncode == 2
-    assert (copy.folder / "html/releases/status.html").exists()
+    assert (copy.folder / "html/releases/overview.html").exists()
 
 
 def test_a_dropped_file_is_tracked_and_each_process_compiles_once(new_shell):
@@ -125,3 +126,34 @@ def test_other_hardware_under_the_same_name_is_announced_and_kept_apart(new_shel
     done = shell.bench("run", "3.1.2", "-b", r"\.Exp\.time_direct_numpy\(True")
     assert "cpu was an abacus" in done.stderr
     assert [record.machine[:6] for record in stored(shell).values()] == ["bench-"]
+
+
+def test_stock_asv_counts_instructions_or_says_why_not(new_shell):
+    shell = new_shell()
+    done = shell.asv("run", *CONFIG, "-b", "Keywords.track_instructions_c", "rel-3.1.2^!")
+    reading = stored_alone(shell).readings["overhead.Keywords.track_instructions_c"]
+    assert done.returncode == 0
+    if shutil.which("valgrind"):
+        assert 5_000 < reading.value < 5_000_000
+    else:
+        assert reading.outcome.reason == "valgrind is not installed"
+
+
+def test_a_dispatch_series_is_only_in_its_own_librarys_history(shell, new_shell):
+    listed = json.loads((shell.folder / "results/releases/benchmarks.json").read_bytes())
+    assert not [name for name in listed if name.startswith("dispatch.")]
+    own, config = new_shell(), ("--config", "asv.numpy.json")
+    assert own.asv("run", *config, "-b", r"cost\('ndim", "rel-1.24.4^!").returncode == 0
+    assert own.asv("publish", *config).returncode == 0
+    [record] = records.read_all(own.folder / "results/numpy")
+    assert (record.notes.versions["numpy"], "pytensor" in record.notes.versions) == (
+        "1.24.4",
+        False,
+    )
+    assert list(record.readings) == ["dispatch.ArrayFunction.track_cost('ndim')"]
+    assert "numpy" in (own.folder / "html/published.js").read_text()
+
+
+def stored_alone(shell):
+    [record] = stored(shell).values()
+    return record

@@ -40,6 +40,28 @@ def assert_refused(shell, done, *phrases):
         ("publish", ["no results yet"]),
         ("init . --repo nowhere", ["not a git repository"]),
         ("init asv.conf.json", ["Could not write"]),
+        ("compare 3.1.1", ["HEAD", "--help"]),
+        ("compare 3.1.1..3.1.2 3.1.2", ["is a range"]),
+        ("compare 3.1.1 3.1.2 --threshold 0", ["percentage above 0"]),
+        ("compare 3.1.1 3.1.2 --threshold 0.5", ["0.5% or 50%"]),
+        ("compare 3.1.1 3.1.2 --budget soon", ["such as 90s"]),
+        ("compare 3.1.1 3.1.2 --head-with=--pre", ["not a requirement"]),
+        ("compare 3.1.1 3.1.2 --head-with pytensor==3.0.0", ["would hide the revision"]),
+        ("compare 3.1.1 3.1.2 --head-with torch>2", ["one exact version"]),
+        ("bisect 3.1.2 -b Exp", ["GOOD..BAD"]),
+        ("bisect 3.1.2..3.1.1 -b Exp", ["reversed"]),
+        ("bisect 3.1.1..3.1.2 -b Exp.time_direct_numpy", ["holds no PyTensor"]),
+        ("explain 3.1.1 3.1.2", ["one benchmark"]),
+        ("explain 3.1.1 3.1.2 -b kernels", ["Narrow -b"]),
+        ("run 3.1.2 -b ArrayFunction", ["--library numpy"]),
+        ("run 1.0.0 --library numpy", ["NumPy 1.0.0 is too old"]),
+        ("dispatch -b Fibonacci", ["No dispatch benchmark"]),
+        ("watch --shard 0/3", ["counted from 1"]),
+        ("watch --shard 1/999", ["at most 256"]),
+        ("merge nowhere", ["nothing to merge"]),
+        ("pull nowhere", ["Could not read the branch"]),
+        ("issues ../x", ["OWNER/NAME"]),
+        ("cache --clear results", ["no part results"]),
         ("frobnicate", ["invalid choice"]),
     ],
 )
@@ -83,5 +105,6 @@ def test_init_never_replaces_a_config_that_was_edited(new_shell):
     assert shell.bench("init", ".").returncode == 0
     edited = "// Mine.\n" + (bundle.ROOT / "asv.conf.json").read_text()
     config.write_text(edited)
-    assert_refused(shell, shell.bench("init", "."), "exists with other settings")
+    assert shell.bench("init", ".").returncode == 0
+    assert_refused(shell, shell.bench("init", ".", "--repo", "."), "not a git repository")
     assert config.read_text() == edited

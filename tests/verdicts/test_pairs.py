@@ -1,10 +1,22 @@
+"""Seeded simulations: pairs are added, as the product adds them, until the verdict is in."""
+
 import math
 import random
+from collections import Counter
 
 import pytest
 
 from pytensor_bench.verdicts import student
-from pytensor_bench.verdicts.pairs import MOST_PAIRS, Pairs, judge, median_log_ratio
+from pytensor_bench.verdicts.estimates import median_log_ratio
+from pytensor_bench.verdicts.pairs import MOST_PAIRS, REPORT_ERROR_RATE, Pairs, judge
+
+# The luck of one process. A pair's is the difference of two.
+LUCK = {
+    "quiet": lambda rng: rng.gauss(0, 0.01),
+    "noisy": lambda rng: rng.gauss(0, 0.06),
+    "outlying": lambda rng: rng.uniform(0, 0.33) if rng.random() < 0.05 else rng.gauss(0, 0.01),
+    "bimodal": lambda rng: rng.choice([0, 0.2]) + rng.gauss(0, 0.002),
+}
 
 
 @pytest.mark.parametrize(
@@ -15,39 +27,75 @@ def test_critical_values_are_those_of_the_tables(error_rate, freedom, tabulated)
     assert student.critical_value(error_rate, freedom) == pytest.approx(tabulated, abs=1e-3)
 
 
-def settled(rng, true_ratio, spread, outliers=0.0, error_rate=0.05):
-    pairs = Pairs("1", error_rate, across_eras=False)
+def settled(rng, true_ratio, luck, rows=10):
+    pairs = Pairs("1", REPORT_ERROR_RATE / rows, across_eras=False)
     while (verdict := judge(pairs)).kind == "open":
-        luck = rng.uniform(-0.33, 0.33) if rng.random() < outliers else rng.gauss(0, spread)
-        pairs.log_ratios.append(math.log(true_ratio) + luck)
+        pairs.log_ratios.append(math.log(true_ratio) + LUCK[luck](rng) - LUCK[luck](rng))
     assert len(pairs.log_ratios) <= MOST_PAIRS
     return verdict
 
 
-@pytest.mark.parametrize(("spread", "outliers"), [(0.02, 0.0), (0.02, 0.2), (0.3, 0.0)])
-def test_unchanged_code_is_confirmed_no_more_often_than_the_error_rate(spread, outliers):
-    rng = random.Random(0)
-    alarms = [settled(rng, 1.0, spread, outliers).interval for _ in range(600)]
-    assert sum(map(bool, alarms)) <= 0.05 * len(alarms)
+@pytest.mark.parametrize("rows", [1, 10])
+@pytest.mark.parametrize("luck", LUCK)
+def test_a_whole_report_on_unchanged_code_alarms_at_most_once_in_twenty(luck, rows):
+    rng, reports = random.Random(0), 1500 // rows
+    alarms = sum(
+        any(settled(rng, 1.0, luck, rows).is_change for _ in range(rows)) for _ in range(reports)
+    )
+    assert alarms <= REPORT_ERROR_RATE * reports
 
 
-@pytest.mark.parametrize(("true_ratio", "kind"), [(2.0, "slower"), (0.7, "faster")])
-def test_a_large_change_is_confirmed_with_an_interval_around_it(true_ratio, kind):
+@pytest.mark.parametrize("luck", ["quiet", "outlying"])
+def test_five_percent_is_found_nineteen_times_in_twenty(luck):
     rng = random.Random(1)
-    verdicts = [settled(rng, true_ratio, 0.03, 0.05, error_rate=0.003) for _ in range(200)]
-    right = [v for v in verdicts if v.kind == kind and v.interval[0] < true_ratio < v.interval[1]]
-    assert len(right) >= 190
+    kinds = Counter(settled(rng, 1.05, luck).kind for _ in range(400))
+    assert kinds["slower"] >= 380
 
 
-def test_one_pair_confirms_nothing():
-    assert judge(Pairs("1", 0.05, False, [math.log(10)])).kind == "open"
+@pytest.mark.parametrize("luck", ["noisy", "bimodal"])
+def test_what_noise_hides_is_inconclusive_and_rarely_unchanged(luck):
+    rng = random.Random(2)
+    kinds = Counter(settled(rng, 1.05, luck).kind for _ in range(200))
+    assert kinds["inconclusive"] > 40
+    assert kinds["unchanged"] <= 10
 
 
-def test_a_count_that_never_varies_is_confirmed():
-    assert judge(Pairs("1", 0.05, False, [math.log(1.5)] * 3)).kind == "slower"
+@pytest.mark.parametrize("luck", ["quiet", "noisy", "outlying"])
+@pytest.mark.parametrize(("true_ratio", "coverage"), [(1.0, 0.92), (0.7, 0.98), (2.0, 0.98)])
+def test_intervals_cover_the_truth_wherever_the_pairing_stops(true_ratio, coverage, luck):
+    rng = random.Random(3)
+    intervals = [settled(rng, true_ratio, luck).interval for _ in range(300)]
+    assert sum(low < true_ratio < high for low, high in intervals) >= coverage * len(intervals)
+
+
+def test_two_wild_pairs_neither_hide_a_change_nor_fake_one():
+    calm = [0.002, -0.004, 0.003, -0.001, 0.0, 0.004, -0.003, 0.001]
+    slower = Pairs("1", 0.005, False, [0.05 + x for x in calm] + [-0.33, -0.3])
+    assert judge(slower).kind == "slower"
+    assert judge(Pairs("1", 0.005, False, [*calm, 0.33, 0.3])).kind == "unchanged"
+
+
+def test_a_few_pairs_that_agree_by_luck_confirm_nothing_in_a_large_report():
+    assert judge(Pairs("1", 0.05 / 40, False, [0.2, 0.2001, 0.2002, 0.2])).kind == "open"
+
+
+def test_a_real_change_below_the_threshold_is_unchanged():
+    logs = [0.02 + x for x in (0.001, -0.001, 0.0, 0.0005)]
+    assert judge(Pairs("1", 0.05, False, logs)).kind == "unchanged"
+    assert judge(Pairs("1", 0.05, False, logs, threshold=0.01)).kind == "slower"
+
+
+@pytest.mark.parametrize(("log", "kind"), [(0.01, "slower"), (0.001, "unchanged"), (0.004, "open")])
+def test_one_pair_of_counts_is_judged_by_their_known_spread(log, kind):
+    assert judge(Pairs("1", 0.005, False, [log], threshold=0.005, spread=0.0015)).kind == kind
 
 
 def test_load_that_falls_on_both_sides_cancels():
     rng = random.Random(2)
     load = [rng.choice([1, 2, 5]) for _ in range(30)]
     assert median_log_ratio([1.1 * x for x in load], load) == pytest.approx(math.log(1.1))
+
+
+def test_a_cost_that_vanishes_is_a_large_fall_and_two_have_no_ratio():
+    assert median_log_ratio([-1, 0.1, -2], [99, 100, 101]) == pytest.approx(math.log(1 / 20))
+    assert median_log_ratio([-1, -2], [0, -1]) is None

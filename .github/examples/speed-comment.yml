@@ -1,0 +1,11 @@
+name: speed comment
+on: # zizmor: ignore[dangerous-triggers] It runs none of the pull request's code.
+  workflow_run: {workflows: [speed], types: [completed]}
+permissions: {}
+jobs:
+  comment:
+    if: github.event.workflow_run.conclusion != 'cancelled'
+    runs-on: ubuntu-latest
+    permissions: {actions: read, pull-requests: write}
+    steps:
+      - uses: OWNER/pytensor-bench/.github/actions/comment@0000000000000000000000000000000000000000

@@ -1,0 +1,100 @@
+"""A workspace with made-up results on a made-up history, for tests and for scripts/scale."""
+
+import contextlib
+import json
+import math
+import random
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from pytensor_bench.commands.init import init
+from pytensor_bench.histories import git
+from pytensor_bench.measuring.series import Outcome
+from pytensor_bench.tracking.records import Notes
+from pytensor_bench.verdicts.pairs import Pairs, is_undecided
+
+# A series' true seconds at each position, or None where it fails.
+Truth = Callable[[int], float | None]
+_COLUMNS = ["result", "params", "version", "started_at"]
+_HARDWARE = {"os": "Linux", "arch": "x86_64", "cpu": "made up", "num_cpu": "2"}
+
+
+class Generated:
+    def __init__(self, folder: Path, subjects: Sequence[str], seed: int = 0) -> None:
+        self.folder, self.repo = folder, folder / "history.git"
+        self.results = folder / "results" / "commits"
+        self._chance = random.Random(seed)
+        with contextlib.redirect_stdout(None):
+            init(folder, None)
+        config = json.loads((folder / "asv.conf.json").read_bytes())
+        config |= {"repo": self.repo.name, "show_commit_url": "revisions.html#"}
+        (folder / "asv.conf.json").write_text(json.dumps(config), encoding="utf-8")
+        git.output(folder, "init", "--bare", "--initial-branch=main", self.repo.name)
+        stream = "".join(
+            f"commit refs/heads/main\ncommitter test <> {1_700_000_000 + 3600 * place} +0000\n"
+            f"data {len(subject.encode())}\n{subject}\n"
+            for place, subject in enumerate(subjects)
+        )
+        git.output(self.repo, "fast-import", "--quiet", stdin=stream.encode())
+        self.commits = git.lines(self.repo, "rev-list", "--reverse", "main")
+
+    def store(
+        self,
+        place: int,
+        series: Mapping[str, Truth],
+        paired_with: Sequence[int] = (),
+        machine: str = "made-up",
+        weather: float = 0.3,
+        era: str = "numpy2",
+    ) -> Path:
+        """Raw values move with the weather. Pairs are added until they are judged, as real ones."""
+        commit, mood = self.commits[place], math.exp(self._chance.gauss(0, weather))
+        notes = Notes(era, {"python": "3.12.1"}, measured="2026-01-01T00:00:00.000+00:00")
+        notes.is_watched, rows = bool(paired_with), {}
+        for name, truth in series.items():
+            seconds = truth(place)
+            rows[name] = [[seconds and seconds * mood], [], "1", place]
+            notes.outcomes[name] = Outcome("ok") if seconds else Outcome("broken", "it crashed")
+            for base in paired_with:
+                if seconds and (before := truth(base)):
+                    pairs = self._pairs(math.log(seconds / before))
+                    notes.pairs.setdefault(self.commits[base], {})[name] = pairs
+        facts = _HARDWARE | {"machine": machine}
+        document = {
+            "commit_hash": commit,
+            "env_name": "eras-pyauto",
+            "date": 1000 * (1_700_000_000 + 3600 * place),
+            "params": facts | {"python": "auto"},
+            "python": "auto",
+            "requirements": {},
+            "result_columns": _COLUMNS,
+            "results": rows,
+            "version": 2,
+        }
+        path = self.results / machine / f"{commit[:8]}-eras-pyauto.json"
+        notes.write(document, path)
+        path.with_name("machine.json").write_text(json.dumps(facts | {"version": 1}), "utf-8")
+        return path
+
+    def describe(self, names: Sequence[str]) -> None:
+        """Write asv's list of the benchmarks."""
+        listing: dict[str, object] = {
+            name: {
+                "name": name,
+                "code": f"{name}: A made-up workload.",
+                "params": [],
+                "param_names": [],
+                "type": "time",
+                "unit": "instructions" if "instructions" in name else "seconds",
+                "version": "1",
+            }
+            for name in names
+        }
+        self.results.mkdir(parents=True, exist_ok=True)
+        (self.results / "benchmarks.json").write_text(json.dumps(listing | {"version": 2}), "utf-8")
+
+    def _pairs(self, log_ratio: float) -> Pairs:
+        pairs = Pairs("1", 0.005, across_eras=False)
+        while len(pairs.log_ratios) < 3 or is_undecided(pairs):
+            pairs.log_ratios.append(round(self._chance.gauss(log_ratio, 0.005), 5))
+        return pairs

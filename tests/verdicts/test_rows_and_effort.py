@@ -1,0 +1,38 @@
+import pytest
+
+from pytensor_bench.measuring.series import Outcome
+from pytensor_bench.verdicts.effort import Candidate, next_round
+from pytensor_bench.verdicts.pairs import Pairs
+from pytensor_bench.verdicts.rows import row_of
+
+
+@pytest.mark.parametrize(
+    ("base", "head", "verdict"),
+    [
+        ("ok", "broken", "broken"),
+        ("ok", "skipped", "broken"),
+        ("broken", "ok", "fixed"),
+        ("skipped", "ok", "fixed"),
+        ("broken", "broken", "skipped"),
+        ("ok", "unmeasured", "skipped"),
+    ],
+)
+def test_how_the_sides_ran_decides_before_any_pair(base, head, verdict):
+    row = row_of(Outcome(base, "why"), Outcome(head, "why"), Pairs("1", 0.05, False))
+    assert (row.verdict, row.ratio, "why" in row.reason) == (verdict, None, True)
+
+
+@pytest.mark.parametrize("logs", [[], [0.0], [0.0, 0.0]])
+def test_what_the_time_cuts_off_is_inconclusive_however_flat_it_looks(logs):
+    assert (
+        row_of(Outcome("ok"), Outcome("ok"), Pairs("1", 0.05, False, logs)).verdict
+        == "inconclusive"
+    )
+
+
+def test_when_time_is_short_it_goes_to_what_looks_like_a_change():
+    flat = Candidate(Pairs("1", 0.005, False, [0.01, -0.01]), seconds=10)
+    suspect = Candidate(Pairs("1", 0.005, False, [0.08, 0.09]), seconds=2)
+    assert next_round([flat, suspect, flat], seconds_left=200, startup=3) == [0, 1, 2]
+    assert next_round([flat, suspect, flat], seconds_left=35, startup=3) == [1]
+    assert next_round([flat, suspect, flat], seconds_left=4, startup=3) == []
