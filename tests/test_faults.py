@@ -62,9 +62,10 @@ def test_a_second_run_in_the_same_folder_is_refused(shell):
 def test_a_write_that_runs_out_of_room_keeps_the_old_content(tmp_path):
     path = tmp_path / "result.json"
     path.write_text("old")
-    code = "import sys, pathlib, pytensor_bench.storage as s; s.write_atomically(pathlib.Path(sys.argv[1]), 'x' * 9999)"
+    code = "from pytensor_bench.storage import *; write_atomically(Path('result.json'), 'x' * 999)"
     done = subprocess.run(
-        [sys.executable, "-B", "-c", code, path],
+        [sys.executable, "-B", "-c", code],
+        cwd=tmp_path,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
         capture_output=True,
         text=True,
@@ -86,7 +87,10 @@ def test_a_damaged_file_is_named_and_kept_and_its_commit_is_measured_again(shell
 def test_a_config_and_a_workload_with_a_byte_order_mark_crlf_and_comments_work(shell):
     config = shell.folder / "asv.releases.json"
     config.write_text("\ufeff// Mine\n" + config.read_text(), newline="\r\n")
-    source = "\ufeff# é\nimport numpy as np, pytensor.tensor as pt\ndef build():\n    x = pt.vector()\n    return [x], pt.exp(x), [np.ones(3)]\n"
+    source = (
+        "\ufeff# é\nimport numpy as np, pytensor.tensor as pt\n"
+        "def build():\n    x = pt.vector()\n    return [x], pt.exp(x), [np.ones(3)]\n"
+    )
     (shell.folder / "workloads/my graph, é.py").write_text(source, newline="\r\n")
     assert shell.asv("run", *STOCK[2:4], "-b", "graph.*time_c", STOCK[-1]).returncode == 0
     assert shell.bench("publish").returncode == 0

@@ -84,7 +84,7 @@ class Search:
             share = statistics.median(pairs.log_ratios) / size
             low, high, share = (low, middle, share) if share >= 0.5 else (middle, high, 1 - share)
             # Near the whole, the difference is more likely noise, which would add up.
-            size *= 1 if 0.7 < share < 1.3 else share
+            size *= 1 if abs(size - size * share) < 2 * spread / effort else share
             if abs(size) < math.log1p(whole.threshold) / 2:
                 return None
         return low, high

@@ -77,7 +77,9 @@ def is_undecided(pairs: Pairs) -> bool:
 
 @functools.lru_cache(maxsize=4096)
 def fewest_for_alarm(error_rate: float) -> int:
-    return next(n for n in range(FEWEST_PAIRS, 99) if _chance_of_fluke(n, 0) <= error_rate)
+    """The rest of the error rate is for flukes that a trimmed mean falls for later."""
+    allowed = error_rate * 2 / 3
+    return next(n for n in range(FEWEST_PAIRS, 99) if _chance_of_fluke(n, 0) <= allowed)
 
 
 def _alarm(pairs: Pairs) -> Verdict | None:
@@ -91,8 +93,8 @@ def _alarm(pairs: Pairs) -> Verdict | None:
     # Each time of asking gets a share of the error rate, and the shares add up to one.
     asked = count - first
     share = pairs.error_rate * 4 / ((asked + 4) * (asked + 5)) / len(options)
-    if pairs.spread is None:
-        options = [e for e in options if _chance_of_fluke(count, e.trimmed) <= pairs.error_rate]
+    if options[1:] and _chance_of_fluke(count, options[1].trimmed) > pairs.error_rate / 4:
+        del options[1]
     estimate = min(options, key=lambda each: each.margin(share))
     margin = estimate.margin(share)
     if abs(estimate.centre) < smallest or abs(estimate.centre) <= margin:

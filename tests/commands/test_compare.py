@@ -1,4 +1,4 @@
-"""Real pairs. The changes are hundredfold and the threshold twofold, so no verdict rests on luck."""
+"""Real pairs. The changes are hundredfold and the threshold twofold, so luck decides nothing."""
 
 import json
 import shlex

@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 
 from scripts.generated import Generated
 
-MARKUP = "<img src=x onerror=alert(1)>"
+MARKUP = "<img src=x onerror=alert`1`>"
 SLOWER, CRASHING, ODD = "loops.Sum.time_c", "loops.Sum.time_numba", f"odd.{MARKUP}.time_jax"
 TRUTHS = {
     SLOWER: lambda at: 2e-5 if at >= 4 else 1e-5,
