@@ -30,7 +30,7 @@ class _Parser(argparse.ArgumentParser):
 def main(arguments: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        args = _parser().parse_args(arguments)
+        args = parser().parse_args(arguments)
         if args.name != "cache":
             housekeeping.begin()
         return args.command(args)
@@ -46,14 +46,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 130
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(
+def parser() -> argparse.ArgumentParser:
+    root = _Parser(
         "pytensor-bench",
         description="Benchmarks across PyTensor's history, on airspeed velocity.",
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     version = importlib.metadata.version("pytensor-bench")
-    parser.add_argument("--version", action="version", version=f"%(prog)s {version}")
-    parsers.add_commands(parser.add_subparsers(required=True, metavar="COMMAND", dest="name"))
-    return parser
+    root.add_argument("--version", action="version", version=f"%(prog)s {version}")
+    parsers.add_commands(root.add_subparsers(required=True, metavar="COMMAND", dest="name"))
+    return root

@@ -125,6 +125,11 @@ def _for_asv(stored: list[records.Record], benchmarks: dict[str, Any], folder: P
         link = machine / record.path.name
         if not link.exists():
             link.symlink_to(record.path.resolve())
-    kept = {name: each for name, each in benchmarks.items() if name in tried}
+    # asv's pages would render markup in a name or a parameter. Ours show those as text.
+    kept = {
+        name: each
+        for name, each in benchmarks.items()
+        if name in tried and "<" not in f"{name} {each['params']} {each.get('pretty_name')}"
+    }
     util.write_json(Benchmarks.get_benchmark_file_path(folder), kept, Benchmarks.api_version)
     return folder

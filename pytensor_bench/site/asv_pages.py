@@ -1,6 +1,7 @@
 """Changes to asv's own page: a link to ours, legible tags, and scripts that need no network."""
 
 import hashlib
+import html
 import json
 import re
 import tarfile
@@ -50,7 +51,7 @@ def _thin_out_tags(path: Path, commits: set[str]) -> None:
     commit_of = {tag: data["revision_to_hash"][str(place)] for tag, place in data["tags"].items()}
     only_releases = commits <= set(commit_of.values())
     data["tags"] = {
-        tag.removeprefix("rel-"): place
+        html.escape(tag.removeprefix("rel-")): place
         for tag, place in data["tags"].items()
         if commit_of[tag] in commits or not only_releases
     }

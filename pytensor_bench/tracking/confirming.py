@@ -81,9 +81,12 @@ class Confirmer:
         for (commit, workload), members in wanted.items():
             if time.monotonic() > self.deadline:
                 return
-            console.note(f"Timing {workload} beside its direct implementations")
             target = Target(ensure_install(self.timeline.history.revision(commit)), self.sources)
-            timings, _ = side_by_side.measure(target, catalogue.with_yardsticks(target, members))
+            rows = catalogue.with_yardsticks(target, members)
+            if len(rows) == len(members):
+                continue
+            console.note(f"Timing {workload} beside its direct implementations")
+            timings, _ = side_by_side.measure(target, rows)
             record = newest[members[0].name].record
             for row in standings.rank(timings)[0].rows:
                 if row.seconds:

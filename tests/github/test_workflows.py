@@ -16,7 +16,13 @@ from scripts.upstream import EXECUTOR, Upstream
 
 GITHUB = bundle.ROOT / ".github"
 WORKFLOWS = [*GITHUB.glob("workflows/*.yml"), *GITHUB.glob("examples/*.yml")]
-SELECTION = r"(Exp|Keywords|SharedUpdate)\.time_c(\(True\))?$"
+SELECTION = r"^user\..*time_c"
+GRAPH = """
+import numpy as np, pytensor.tensor as pt
+def build():
+    x = pt.vector("x")
+    return [x], pt.exp(x), [np.zeros(3)]
+"""
 CRASH = "Function.__call__ = lambda *args, **kwargs: __import__('os').abort()"
 
 
@@ -80,12 +86,18 @@ def test_three_shards_give_what_one_run_does_and_a_missing_one_is_named(
         "RESULTS": str(tmp_path / "remote.git"),
     }
 
+    def with_workloads():
+        shell = new_shell()
+        for name in "abc":
+            (shell.folder / f"workloads/{name}.py").write_text(GRAPH)
+        return shell
+
     def night(shards):
         planner, reporter = new_shell(), new_shell()
         assert run_steps(planner, scripts_of("workflows/watch.yml", "tip"), **common) == [0]
         tip = (planner.folder / "output").read_text().strip().removeprefix("commit=")
         for number in shards:
-            shell, steps = new_shell(), scripts_of("workflows/watch.yml", "measure")
+            shell, steps = with_workloads(), scripts_of("workflows/watch.yml", "measure")
             assert run_steps(shell, steps, TIP=tip, SHARD=f"{number}/3", **common) == [0, 0]
             shutil.copytree(shell.folder / "results", reporter.folder / f"shards/shard-{number}")
         return reporter, run_steps(reporter, scripts_of("workflows/watch.yml", "report"), **common)
@@ -99,13 +111,13 @@ def test_three_shards_give_what_one_run_does_and_a_missing_one_is_named(
         }
 
     merged, codes = night([1, 2, 3])
-    alone = new_shell()
+    alone = with_workloads()
     alone.bench("watch", "--repo", repo.path, "-b", SELECTION, "--budget", "1h")
     assert (codes, results(merged), len(results(alone))) == ([0, 0, 0], results(alone), 3)
 
     crash = repo.append(EXECUTOR, CRASH, "Crash")
-    merged, codes = night([1, 3])
-    assert (codes, len(results(merged))) == ([0, 2, 0], 5)
+    merged, codes = night([1])
+    assert (codes, len(results(merged))) == ([0, 2, 0], 4)
     assert "Shard 2/3 is missing" in (merged.folder / "summary.md").read_text()
     assert "Shard 2/3 is missing" in (merged.folder / "html/commits/overview.html").read_text()
     assert run_steps(merged, scripts_of("workflows/watch.yml", "report"), **common) == [0, 2, 0]

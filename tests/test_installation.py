@@ -1,0 +1,29 @@
+"""The wheel, unpacked far from the checkout. Its dependencies are this environment's."""
+
+import subprocess
+import sys
+
+from pytensor_bench import bundle
+from pytensor_bench.tracking import records
+
+
+def test_the_wheel_alone_makes_a_workspace_runs_and_compares(tmp_path, shell):
+    install = [sys.executable, "-m", "pip", "install", "--no-deps", "--target", tmp_path / "site"]
+    subprocess.run([*install, bundle.ROOT], check=True)
+    (tmp_path / "nowhere").mkdir()
+    shell.folder, wheel = tmp_path / "nowhere", {"PYTHONPATH": str(tmp_path / "site")}
+    selection = "-b", r"Keywords\.time_direct_numpy"
+
+    assert shell.bench("--version", **wheel).stdout.startswith("pytensor-bench 0.")
+    assert "not in a workspace" in shell.bench("run", **wheel).stderr
+    assert (
+        shell.bench("compare", "3.1.1", "3.1.2", *selection, "--budget", "1", **wheel).returncode
+        == 0
+    )
+    assert not list(shell.folder.iterdir())
+
+    assert shell.bench("init", ".", **wheel).returncode == 0
+    assert shell.bench("run", "3.1.2", *selection, **wheel).returncode == 0
+    assert shell.asv("publish", "--config", "asv.releases.json", **wheel).returncode == 0
+    assert len(records.read_all(shell.folder / "results/releases")) == 1
+    assert (shell.folder / "html/releases/workload.js").exists()
