@@ -49,7 +49,10 @@ def bisect(span: str, page: Path | None, explains: bool, options: Options) -> in
         write_atomically(page, explanation.page(next(iter(explained.values()))))
     report = bisection.report(history, traced, explained, options.repeated())
     report.deliver(options.json_file, options.markdown_file)
-    bisector.journal.discard()
+    if any(each.whole.verdict == "inconclusive" for each in traced):
+        console.note("Some ends are not settled. The same command goes on with their pairs.")
+    else:
+        bisector.journal.discard()
     if all(each.whole.verdict == "skipped" for each in traced):
         console.note("error: Nothing that was selected runs on either end. The report says why.")
         return 2

@@ -47,10 +47,9 @@ def run(names: Sequence[str], steps: int | None, confirm: bool, options: Options
             confirmer.judge_steps(suspects)
             confirmer.tie_to_anchors()
             confirmer.place_beside_direct_code()
-        if shard.total > 1:
-            shares = [each.name for each in selected], [each.name for each in chosen]
-            Manifest(shard.number, shard.total, "run", commits, *shares).write(ledger.results)
-        else:
+        everything, own = ([each.name for each in part] for part in (selected, chosen))
+        Manifest(shard.number, shard.total, "run", commits, everything, own).write(ledger.results)
+        if shard.total == 1:
             ledger.publish()
 
     found = changes.worst_first(changes.courses(timeline, suspects))

@@ -23,26 +23,26 @@ _DEFAULT_SECONDS = 2 * 3600
 def watch(name: str | None, options: Options) -> int:
     ledger = recording.ledger_for([name] if name else [], options)
     with ledger.opened():
-        round_ = _Round(ledger, options)
+        patrol = _Patrol(ledger, options)
         try:
-            round_.work(name)
-            failure = round_.failure()
+            patrol.work(name)
+            failure = patrol.failure()
         except BenchError as error:
             failure = str(error)
         shard = options.shard
-        if shard.total == 1:
-            return alerting.conclude(ledger, round_.tip, failure, options)
-        selected, own = ([each.name for each in part] for part in (round_.selected, round_.chosen))
-        tips = [round_.tip] if round_.tip else []
+        selected, own = ([each.name for each in part] for part in (patrol.selected, patrol.chosen))
+        tips = [patrol.tip] if patrol.tip else []
         manifest = Manifest(shard.number, shard.total, "watch", tips, selected, own, failure)
         manifest.write(ledger.results)
+        if shard.total == 1:
+            return alerting.conclude(ledger, patrol.tip, failure, options)
     if failure:
         raise BenchError(failure)
     print(f"Shard {shard.number}/{shard.total} is done. `pytensor-bench merge` raises the alerts.")
     return 0
 
 
-class _Round:
+class _Patrol:
     def __init__(self, ledger: Ledger, options: Options) -> None:
         self._ledger, self._options = ledger, options
         self._deadline = time.monotonic() + (options.budget or _DEFAULT_SECONDS)

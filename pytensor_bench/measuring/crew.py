@@ -41,9 +41,7 @@ class Crew(contextlib.ExitStack):
         except SkippedError as error:
             return Outcome("skipped", str(error))
         except BrokenError as error:
-            # It may have damaged the process, too.
-            worker.stop()
-            self._used.discard(worker)
+            self.replace_worker(series)
             if was_used and not isinstance(error, HungError):
                 return self.attempt(series, job)
             cache.require_space()
@@ -51,6 +49,11 @@ class Crew(contextlib.ExitStack):
                 console.note(f"{series.name} failed: {error}. Log: {worker.log}")
             return Outcome("broken", str(error))
         return Outcome("ok")
+
+    def replace_worker(self, series: Series) -> None:
+        """After a failure, which may have damaged the process. The next request starts another."""
+        self.worker(series).stop()
+        self._used.discard(self.worker(series))
 
     def release(self) -> None:
         for worker in self._workers.values():

@@ -24,6 +24,8 @@ class Entrant:
     unwrapped: bool = False
     outcome: Outcome = field(default_factory=lambda: Outcome("ok"))
     samples: list[float] = field(default_factory=list)
+    # Whether it failed after it was prepared, in a process that another series may have damaged.
+    failed_late: bool = False
 
     def prepare(self, worker: Worker) -> None:
         worker.prepare(self.series, self.unwrapped)
@@ -106,4 +108,6 @@ def _guarded(entrant: Entrant, job: Callable[[Worker], None]) -> None:
     try:
         job(entrant.crew.worker(entrant.series))
     except BrokenError as error:
+        entrant.crew.replace_worker(entrant.series)
         entrant.outcome, entrant.samples = Outcome("broken", str(error)), []
+        entrant.failed_late = True

@@ -156,8 +156,11 @@ def _sides(question: Question) -> tuple[_Side, _Side]:
 
 def _race(series: Series, group: list[Question], crews: dict[_Side, Crew]) -> dict[_Side, Entrant]:
     sides = dict.fromkeys(side for question in group for side in _sides(question))
-    entrants = {side: Entrant(crews[side], catalogue.as_on(side[0], series)) for side in sides}
-    race(list(entrants.values()))
+    for _ in range(2):
+        entrants = {side: Entrant(crews[side], catalogue.as_on(side[0], series)) for side in sides}
+        race(list(entrants.values()))
+        if not any(entrant.failed_late for entrant in entrants.values()):
+            break
     return entrants
 
 

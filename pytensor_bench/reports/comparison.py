@@ -41,9 +41,8 @@ def data_of(
 
 def report(data: Data) -> Report:
     rows = data["results"]
-    # A skip that nobody declared is news.
-    quiet = [row for row in rows if row["verdict"] == "unchanged" or row["declared_skip"]]
-    news = [row for row in rows if row not in quiet]
+    quiet = [row for row in rows if _is_quiet(row)]
+    news = [row for row in rows if not _is_quiet(row)]
     counts = Counter(row["verdict"] for row in rows)
     totals = ", ".join(f"{counts[verdict]} {verdict}" for verdict in WORST_FIRST if counts[verdict])
     blocks: list[Block] = [
@@ -72,6 +71,11 @@ def report(data: Data) -> Report:
 def exactly(name: str) -> list[str]:
     """The option that selects one series. A dot stands for a quote, which a shell would mangle."""
     return ["-b", "^" + re.sub(r"[][()^$*+?{}|\\]", r"\\\g<0>", name).replace("'", ".") + "$"]
+
+
+def _is_quiet(row: Data) -> bool:
+    """A skip that nobody declared is news."""
+    return row["verdict"] == "unchanged" or row["declared_skip"]
 
 
 def _side(target: Target, versions: Mapping[Target, dict[str, str]]) -> Data:

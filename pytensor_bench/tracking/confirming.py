@@ -103,9 +103,10 @@ class Confirmer:
         return head.commit in self.commits or base.commit in self.commits
 
     def _pair(self, links: list[_Link], wants_more: Callable[[Pairs], bool]) -> None:
-        error_rate = REPORT_ERROR_RATE / self.shards / max(1, len(links))
         stored = ((link, self.timeline.pairs_between(*link)) for link in links)
-        batches = self._batches([link for link, pairs in stored if not pairs or wants_more(pairs)])
+        waiting = [link for link, pairs in stored if not pairs or wants_more(pairs)]
+        error_rate = REPORT_ERROR_RATE / self.shards / max(1, len(waiting))
+        batches = self._batches(waiting)
         for done, batch in enumerate(batches):
             seconds = (self.deadline - time.monotonic()) / (len(batches) - done)
             if seconds <= 0:

@@ -72,7 +72,13 @@ class Manifest:
             raise BenchError(f"{path} is damaged. Run that shard again.") from None
 
     def write(self, results: Path) -> None:
-        storage.write_atomically(file_for(results), json.dumps({"format": FORMAT, **asdict(self)}))
+        """A run that is not sharded removes what an earlier shard has left."""
+        if self.total == 1:
+            file_for(results).unlink(missing_ok=True)
+        else:
+            storage.write_atomically(
+                file_for(results), json.dumps({"format": FORMAT, **asdict(self)})
+            )
 
 
 def file_for(results: Path) -> Path:
