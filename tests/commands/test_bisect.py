@@ -42,6 +42,7 @@ def test_an_interrupted_search_goes_on_and_names_the_commit_right_after_good(
     with subprocess.Popen(command, cwd=shell.folder, stderr=subprocess.PIPE, text=True) as first:
         next(line for line in first.stderr if line.startswith("Searching"))
         first.send_signal(signal.SIGTERM)
+        first.communicate()
     assert first.returncode == 130
 
     done = shell.report(*arguments, "--markdown", "bug.md", "--html", "why.html")

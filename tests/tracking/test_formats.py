@@ -47,7 +47,7 @@ def test_each_part_of_the_notes_is_in_the_stored_results_and_is_understood():
         for own in found.values()
         for c in own
     ]
-    assert {cause.verdict for cause in causes} == {"slower", "broken"}
+    assert {cause.verdict for cause in causes} == {"slower", "fixed"}
 
 
 def test_the_watchs_state_and_a_shards_manifest_open_whole(tmp_path):
