@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import re
 import sys
 from dataclasses import dataclass
 from datetime import datetime
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from pypi_simple import DistributionPackage, PyPISimple
 
 _TIMEOUT_SECONDS = 60
+_SOURCE = r"\.tar\.gz"
 
 
 @dataclass(frozen=True)
@@ -26,10 +28,9 @@ class Upload:
     time: datetime | None
 
 
-def uploads(project: str) -> list[Upload]:
-    """Every version, yanked ones included. PyTensor's need a source archive, and others a wheel."""
-    files = _files(project, ".tar.gz" if project == "pytensor" else ".whl")
-    return [Upload(version, file.upload_time) for version, file in files.items()]
+def uploads(project: str, ending: str = _SOURCE) -> list[Upload]:
+    """Every version with a file whose name ends in the pattern, yanked ones included."""
+    return [Upload(version, file.upload_time) for version, file in _files(project, ending).items()]
 
 
 def source_archive(project: str, version: Version) -> Path:
@@ -39,7 +40,7 @@ def source_archive(project: str, version: Version) -> Path:
     def download(folder: Path) -> None:
         from pypi_simple import DigestMismatchError
 
-        file = _files(project, ".tar.gz").get(version)
+        file = _files(project, _SOURCE).get(version)
         if file is None:
             raise BenchError(
                 f"The package index at {_host()} has no source archive of {project} {version}. "
@@ -65,7 +66,7 @@ def _files(project: str, ending: str) -> dict[Version, "DistributionPackage"]:
         raise _unreachable(f"list {project}'s releases", cause) from None
     archives = {}
     for file in page.packages:
-        if file.filename.endswith(ending) and file.version:
+        if re.search(f"{ending}$", file.filename) and file.version:
             try:
                 archives[Version(file.version)] = file
             except InvalidVersion:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from pytensor_bench import cache, console, index, programs
+from pytensor_bench import cache, console, programs
 from pytensor_bench.errors import BenchError, UnbuildableError
 from pytensor_bench.histories import git, releases
 from pytensor_bench.histories.revisions import Commit, Libraries, Release, Revision, release_version
@@ -126,7 +126,7 @@ class ReleaseHistory(History):
 
     def update(self) -> None:
         try:
-            releases.extend(self.repo, index.uploads(self.project), self.project)
+            releases.extend(self.repo, releases.current_uploads(self.project), self.project)
         except BenchError as error:
             console.note(
                 "warning: Could not reach the package index. Newer releases may be missing."

@@ -4,6 +4,7 @@ A commit holds one file, the version. Authors and dates are fixed, so every mach
 the same hashes, and the repository is only appended to.
 """
 
+import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -12,7 +13,7 @@ from pathlib import Path
 from filelock import FileLock
 from packaging.version import Version
 
-from pytensor_bench import bundle
+from pytensor_bench import bundle, index
 from pytensor_bench.histories import git
 from pytensor_bench.histories.revisions import release_version
 from pytensor_bench.index import Upload
@@ -34,6 +35,14 @@ class _Placed:
 def known_uploads(project: str = "pytensor") -> list[Upload]:
     rows = _known(project)
     return [Upload(Version(row[0]), datetime.fromisoformat(f"{row[1]}T00:00Z")) for row in rows]
+
+
+def current_uploads(project: str) -> list[Upload]:
+    """PyTensor's need a source archive, and a library's a wheel for the Python that it runs on."""
+    if project == "pytensor":
+        return index.uploads(project)
+    stack = tomllib.loads((bundle.ENVS / "libraries/stack.toml").read_text(encoding="utf-8"))
+    return index.uploads(project, rf"(py3|cp{stack['python'].replace('.', '')})-.*\.whl")
 
 
 def distribution_of(project: str, version: Version) -> str:

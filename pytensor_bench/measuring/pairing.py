@@ -87,11 +87,12 @@ def settle(
     versions: dict[Target, dict[str, str]] = defaultdict(dict)
     deadline = time.monotonic() + budget.seconds
     durations: list[float] = []
+    startup = 0.0
     while waiting := [question for question in questions if question.is_open]:
         # Only the second round shows what a pair costs once the caches are full.
         is_free = len(durations) < (2 if budget.is_elastic else 1 if budget.tries_all else 0)
         left = deadline - time.monotonic()
-        chosen = waiting if is_free else _affordable(waiting, left)
+        chosen = waiting if is_free else _affordable(waiting, left, startup)
         if not chosen:
             break
         if not is_quiet:
@@ -99,7 +100,7 @@ def settle(
             console.note(f"Round {len(durations) + 1}: {len(chosen)} to pair{limit}")
         started = time.monotonic()
         try:
-            _round(chosen, math.inf if is_free else deadline, versions)
+            startup = _round(chosen, math.inf if is_free else deadline, versions)
         finally:
             after_each_round()
         durations.append(time.monotonic() - started)
@@ -109,20 +110,19 @@ def settle(
     return versions
 
 
-def _affordable(waiting: list[Question], seconds_left: float) -> list[Question]:
-    candidates = [effort.Candidate(each.pairs, each.seconds) for each in waiting]
-    return [waiting[i] for i in effort.next_round(candidates, seconds_left, _startup(waiting))]
-
-
-def _startup(questions: list[Question]) -> float:
-    sides = {side for question in questions for side in _sides(question)}
-    return _STARTUP_SECONDS * math.ceil(len(sides) / len(hardware.usable_cores()))
+def _affordable(waiting: list[Question], seconds_left: float, startup: float) -> list[Question]:
+    candidates = [effort.Candidate(each.pairs, each.seconds, _sides(each)) for each in waiting]
+    return [waiting[i] for i in effort.next_round(candidates, seconds_left, startup)]
 
 
 def _round(
     questions: list[Question], deadline: float, versions: dict[Target, dict[str, str]]
-) -> None:
-    """Questions that share a revision share its process, and all of one series race together."""
+) -> float:
+    """Return what starting one process took.
+
+    Questions that share a revision share its process, and all of one series race together.
+    """
+    startup = 0.0
     by_series = defaultdict(list)
     for question in questions:
         by_series[question.series].append(question)
@@ -138,12 +138,15 @@ def _round(
             entrants = _race(series, group, crews)
             seconds = time.monotonic() - started
             if position == 0:
-                seconds = max(seconds / 10, seconds - _startup(group))
+                usual = _STARTUP_SECONDS / min(len(entrants), len(hardware.usable_cores()))
+                startup = min(usual, 0.9 * seconds / len(entrants))
+                seconds -= startup * len(entrants)
             for question in group:
                 _record(question, *(entrants[side] for side in _sides(question)))
                 question.seconds = seconds / len(group)
         for (target, _), crew in crews.items():
             versions[target] |= crew.versions
+    return startup
 
 
 _Side = tuple[Target, bool]

@@ -1,7 +1,8 @@
 """Which of the open questions get the time that is left."""
 
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 
 from pytensor_bench.verdicts.pairs import Pairs, fewest_for_alarm
@@ -16,22 +17,29 @@ class Candidate:
     pairs: Pairs
     # What one more pair of it would take, beside starting the processes.
     seconds: float
+    # The processes that it needs, which it may share with others.
+    sides: Collection[Hashable]
 
 
 def next_round(candidates: Sequence[Candidate], seconds_left: float, startup: float) -> list[int]:
-    """The positions of those to measure. Time is held back for any that look like a change."""
+    """The positions of those to measure. Time is held back for any that look like a change.
+
+    `startup` is what one process adds to a round.
+    """
     ranked = sorted(range(len(candidates)), key=lambda i: -_suspicion(candidates[i].pairs))
     chosen: list[int] = []
-    rounds_needed, spare = 0, seconds_left
+    starts: Counter[Hashable] = Counter()
+    spare = seconds_left
     for position in ranked:
         candidate = candidates[position]
         rounds = _rounds_to_settle(candidate.pairs)
-        cost = rounds * candidate.seconds + max(0, rounds - rounds_needed) * startup
+        needed = Counter(dict.fromkeys(candidate.sides, rounds))
+        cost = rounds * candidate.seconds + (needed - starts).total() * startup
         # The likeliest change is tried even if there may not be time to prove it.
-        is_first = not chosen and startup + candidate.seconds <= seconds_left
-        if cost <= spare or is_first:
+        if cost <= spare or (not chosen and cost / rounds <= seconds_left):
             chosen.append(position)
-            rounds_needed, spare = max(rounds_needed, rounds), spare - cost
+            starts |= needed
+            spare -= cost
     return sorted(chosen)
 
 

@@ -31,8 +31,14 @@ def test_what_the_time_cuts_off_is_inconclusive_however_flat_it_looks(logs):
 
 
 def test_when_time_is_short_it_goes_to_what_looks_like_a_change():
-    flat = Candidate(Pairs("1", 0.005, False, [0.01, -0.01]), seconds=10)
-    suspect = Candidate(Pairs("1", 0.005, False, [0.08, 0.09]), seconds=2)
-    assert next_round([flat, suspect, flat], seconds_left=200, startup=3) == [0, 1, 2]
-    assert next_round([flat, suspect, flat], seconds_left=35, startup=3) == [1]
-    assert next_round([flat, suspect, flat], seconds_left=4, startup=3) == []
+    flat = Candidate(Pairs("1", 0.005, False, [0.01, -0.01]), seconds=10, sides="ab")
+    suspect = Candidate(Pairs("1", 0.005, False, [0.08, 0.09]), seconds=2, sides="ab")
+    assert next_round([flat, suspect, flat], seconds_left=200, startup=1.5) == [0, 1, 2]
+    assert next_round([flat, suspect, flat], seconds_left=35, startup=1.5) == [1]
+    assert next_round([flat, suspect, flat], seconds_left=4, startup=1.5) == []
+
+
+def test_a_change_is_charged_only_for_the_processes_that_it_needs():
+    pairs = Pairs("1", 0.005, False, [0.5])
+    neighbours = [Candidate(pairs, seconds=0.1, sides=sides) for sides in ("ab", "bc", "xy", "ac")]
+    assert next_round(neighbours, seconds_left=25, startup=1) == [0, 1, 3]
