@@ -152,6 +152,7 @@ class Confirmer:
         pairs = self.timeline.pairs_between(base, head)
         if pairs is None:
             across_eras = targets[0].install.stack.era != targets[1].install.stack.era
+            across_eras |= series.layer is not None and _is_pip_torch(base) != _is_pip_torch(head)
             pairs = pairing.new_pairs(series, error_rate, across_eras, self.threshold)
             # Counts have no weather in them, so the stored ones are a pair already.
             is_same_stack = base.record.notes.era == head.record.notes.era
@@ -179,3 +180,8 @@ class Confirmer:
 def _is_imprecise(pairs: Pairs) -> bool:
     is_cheap = pairs.spread is None and len(pairs.log_ratios) < _MOST_FOR_PRECISION
     return is_cheap and pairs.estimate.standard_error > pairs.threshold / _PRECISION
+
+
+def _is_pip_torch(point: Point) -> bool:
+    """conda-forge's is another build, which may differ in speed by itself."""
+    return point.record.notes.versions.get("torch", "").endswith("+cpu")
