@@ -33,7 +33,8 @@ def describe(case: Case, backend: Backend) -> dict[str, Any]:
 
 
 def name_of(op: Any) -> str:
-    return _IDENTITIES.sub("", " ".join(str(op).split()))[:_LONGEST_NAME]
+    name = re.sub(r"<class '[\w.]*\.(\w+)'>", r"\1", " ".join(str(op).split()))
+    return _IDENTITIES.sub("", name)[:_LONGEST_NAME]
 
 
 def _listing(fgraph: Any, ops: Counter[str], where: str = "") -> list[str]:

@@ -108,7 +108,8 @@ class Confirmer:
         error_rate = REPORT_ERROR_RATE / self.shards / max(1, len(waiting))
         batches = self._batches(waiting)
         for done, batch in enumerate(batches):
-            seconds = (self.deadline - time.monotonic()) / (len(batches) - done)
+            share = len(batch) / sum(map(len, batches[done:]))
+            seconds = (self.deadline - time.monotonic()) * share
             if seconds <= 0:
                 break
             questions = [q for link in batch if (q := self._question(link, error_rate, wants_more))]
