@@ -82,12 +82,11 @@ class _Patrol:
         """After a rewrite that has taken every measured commit, where the two lines part too."""
         history = self._ledger.history
         last = alerts.Watch.read(alerts.file_for(self._ledger.results)).tip
-        if not (last and git.find_commit(history.repo, last)) or git.is_ancestor(
-            history.repo, last, tip
-        ):
+        last = last and git.find_commit(history.repo, last)
+        if not last or git.is_ancestor(history.repo, last, tip):
             return [tip]
-        measured = self._ledger.timeline(self.chosen).commits
-        if any(git.is_ancestor(history.repo, commit, tip) for commit in measured[:1]):
+        oldest = self._ledger.timeline(self.chosen).commits[:1]
+        if oldest and git.is_ancestor(history.repo, oldest[0], tip):
             return [tip]
         try:
             return [*git.lines(history.repo, "merge-base", last, tip), tip]
@@ -130,7 +129,7 @@ class _Patrol:
                 for change in changes.worst_first(changes.courses(timeline))
                 if change.kind != "unconfirmed"
                 and change.causes is None
-                and change.head.commit in confirmer.commits
+                and confirmer.is_wanted(change.base, change.head)
             ]
             attribute(timeline, waiting, self.chosen, self._sources, deadline, self._store_page)
 

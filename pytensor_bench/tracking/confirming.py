@@ -50,7 +50,7 @@ class Confirmer:
             (base, point)
             for point in self._points()
             if (base := point.previous_ok)
-            and (self._is_wanted(base, point) or (point.series, point.commit) in suspects)
+            and (self.is_wanted(base, point) or (point.series, point.commit) in suspects)
         ]
         self._pair(links, is_undecided)
 
@@ -64,7 +64,7 @@ class Confirmer:
             (base if anchor is point else anchor, point)
             for point in self._points()
             if (base := point.previous_ok)
-            and self._is_wanted(base, point)
+            and self.is_wanted(base, point)
             and (anchor := found[point.series].anchors[point])
         ]
         self._pair(links, lambda pairs: is_undecided(pairs) or _is_imprecise(pairs))
@@ -99,7 +99,7 @@ class Confirmer:
                 points = self.timeline.points.get(series.name, {}).values()
                 yield from (point for point in points if point.is_ok)
 
-    def _is_wanted(self, base: Point, head: Point) -> bool:
+    def is_wanted(self, base: Point, head: Point) -> bool:
         return head.commit in self.commits or base.commit in self.commits
 
     def _pair(self, links: list[_Link], wants_more: Callable[[Pairs], bool]) -> None:

@@ -112,3 +112,8 @@ def test_a_work_tree_is_checked_as_it_is_and_is_never_written_to(shell, history)
     finally:
         history.repo.git("restore", ".")
     assert (done.returncode, "wrong answer" in done.stdout) == (1, True)
+
+
+def test_init_refuses_to_point_a_workspace_at_another_repository(new_shell, history):
+    done = new_shell().bench("init", ".", "--repo", history.repo.path)
+    assert (done.returncode, "exists with other settings" in done.stderr) == (2, True)
