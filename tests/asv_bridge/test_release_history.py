@@ -73,7 +73,7 @@ def test_the_site_shows_only_the_benchmarks_and_releases_that_were_run(shell):
 def test_the_site_draws_its_graphs_without_the_network_and_shows_the_crash(shell, browse):
     with browse(shell, CONFIG[1]) as page:
         page.get_by_role("link", name="Overview").click()
-        expect(page.locator("article li", has_text="broken")).to_contain_text("Segmentation")
+        expect(page.locator("article li", has_text="fixed")).to_contain_text("Segmentation")
         page.get_by_role("link", name=NUMBA).first.click()
         page.get_by_role("link", name="time_numba", exact=True).click()
         expect(page.locator("#main-graph canvas").first).to_be_visible()
