@@ -58,7 +58,8 @@ def _node_lines(node: Any, ops: Counter[str], where: str) -> list[str]:
     results = ", ".join(_type(output) for output in node.outputs)
     in_place = " in place" if getattr(op, "destroy_map", None) else ""
     lines = [f"{name_of(op)}({', '.join(map(_origin, node.inputs))}) -> {results}{in_place}"]
-    core = getattr(op, "core_op", None) or getattr(op, "scalar_op", op)
+    wrapped = getattr(op, "core_op", None) or getattr(op, "scalar_op", op)
+    core = op if hasattr(op, "fgraph") else wrapped
     # On the C backend, a loop's body is a compiled function with a virtual machine of its own.
     body: Any = getattr(core, "_fn", None)
     inner = body.maker.fgraph if hasattr(body, "maker") else getattr(core, "fgraph", None)

@@ -1,5 +1,6 @@
 """The evidence as sentences, the one that accounts for most of the change first."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -26,7 +27,10 @@ def leads(evidence: Evidence) -> list[str]:
     if evidence.row.verdict in ("slower", "faster") and base.seconds and head.seconds:
         change = head.seconds - base.seconds
         found += [*_layers(evidence, change), *_ops(evidence, change)]
-        found += _functions(evidence, change)
+        by_function = list(_functions(evidence, change))
+        found += by_function
+        if all(lead.weight < 0.5 for lead in by_function):
+            found += _scattered(evidence, change)
     return [lead.text for lead in sorted(found, key=lambda lead: -lead.weight)]
 
 
@@ -130,6 +134,19 @@ def _functions(evidence: Evidence, change: float) -> Iterator[Lead]:
             text = f"{place} itself goes from {_from_to(before, after)}."
         if share >= _SMALLEST_SHARE:
             yield Lead(text, min(share, 1))
+
+
+def _scattered(evidence: Evidence, change: float) -> Iterator[Lead]:
+    """Many small functions can add up to what no one of them shows."""
+    slow, fast = (evidence.head, evidence.base) if change > 0 else (evidence.base, evidence.head)
+    by_file: Counter[str] = Counter()
+    for name, entry in slow.profile.items():
+        if fast.profile and entry.file and _is_extra(name, slow.profile, fast.profile):
+            by_file[entry.file] += entry.own - fast.profile.get(name, _ABSENT).own  # type: ignore[assignment]
+    if (share := by_file.total() / abs(change)) >= 2 * _SMALLEST_SHARE:
+        files = ", ".join(file for file, _ in by_file.most_common(3))
+        text = f"Functions that run more often on {slow.label} add {quantity(by_file.total())}"
+        yield Lead(f"{text}, most of all in {files}.", min(share, 1))
 
 
 def _is_extra(name: str, slow: Profile, fast: Profile) -> bool:
