@@ -22,7 +22,7 @@ def compare(root: str, asv_id: str) -> tuple[float, float]:
         result = benchmark.do_run()
         reading = statistics.median(result["samples"])
         # As many as in one of asv's samples, so that both are interrupted equally often.
-        calls = result["number"] * trial.calls_per_batch
+        calls = result["number"] * trial.batches.calls
         references.append(statistics.median(plain.repeat(10, calls)) / calls)
         ratios.append(reading / references[-1])
     return statistics.median(references), statistics.median(ratios)
