@@ -148,13 +148,5 @@ def _method(
 
 
 def _offer_time(kind: type[Layered], name: str) -> None:
-    calls_per_batch = 1
-
-    def prepare(params: Params) -> _Twin:
-        nonlocal calls_per_batch
-        twin = getattr(twins_of(kind, params), name)
-        calls_per_batch = twin.batches.calls
-        return twin
-
-    published = series.publish(kind, f"time_{name}", _method(kind, name, prepare), kind.revision)
-    published.timer = lambda: time.perf_counter() / calls_per_batch
+    method = _method(kind, name, lambda params: getattr(twins_of(kind, params), name))
+    series.publish_timed(kind, f"time_{name}", method, kind.revision)

@@ -5,8 +5,9 @@ import inspect
 import json
 import os
 import sys
+import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -77,6 +78,21 @@ def publish(owner: type, name: str, method: Method, revision: object) -> Any:
     own.pretty_source = f"{owner.__name__}: {owner.__doc__}"
     setattr(owner, name, own)
     return own
+
+
+def publish_timed(owner: type, name: str, method: Method, revision: object) -> Any:
+    """For a method that runs a batch of calls. Its timer divides by their number."""
+    calls_per_batch = 1
+
+    def prepare(params: Params) -> Measurable:
+        nonlocal calls_per_batch
+        prepared: Any = method.prepare(params)
+        calls_per_batch = prepared.batches.calls
+        return prepared
+
+    published = publish(owner, name, replace(method, prepare=prepare), revision)
+    published.timer = lambda: time.perf_counter() / calls_per_batch
+    return published
 
 
 def reported(step: Callable[..., Any], on_success: bool = True) -> Any:

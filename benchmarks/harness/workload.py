@@ -2,7 +2,6 @@
 
 import functools
 import sys
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -181,14 +180,6 @@ def _offer(kind: type[Workload], method_name: str) -> None:
     if not implementation.is_offered_by(kind):
         setattr(kind, method_name, None)
         return
-    calls_per_batch = 1
-
-    def prepare(params: Params) -> Trial:
-        nonlocal calls_per_batch
-        trial = trial_of(kind, name, params)
-        calls_per_batch = trial.batches.calls
-        return trial
-
     has_state = kind.is_random or kind.calls_to_settle > 1
     can_unwrap = implementation.role == "backend" and not has_state
     method = series.Method(
@@ -196,11 +187,10 @@ def _offer(kind: type[Workload], method_name: str) -> None:
         implementation.library,
         implementation.layer,
         lambda _: implementation.skip_reason(kind),
-        prepare,
+        functools.partial(trial_of, kind, name),
         functools.partial(trial_of, kind, f"unwrapped_{name}") if can_unwrap else None,
     )
-    published = series.publish(kind, method_name, method, kind.revision)
-    published.timer = lambda: time.perf_counter() / calls_per_batch
+    published = series.publish_timed(kind, method_name, method, kind.revision)
     if implementation.role == "gpu":
         published.params = kind.gpu_params
 

@@ -44,10 +44,6 @@ class Series:
         return self.unit == "instructions"
 
     @property
-    def can_blame_pytensor(self) -> bool:
-        return self.subject == "pytensor" and self.role != "direct"
-
-    @property
     def asv_id(self) -> str:
         """How asv names it to the process that runs it."""
         return self.benchmark if self.index is None else f"{self.benchmark}-{self.index}"

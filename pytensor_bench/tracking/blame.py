@@ -11,9 +11,8 @@ from pytensor_bench.verdicts.causes import Cause
 @dataclass(frozen=True)
 class Entry:
     series: str
+    # Until a search has narrowed it, its ends are only the measured commits.
     cause: Cause
-    # Whether a search has narrowed it. If not, the cause's ends are only the measured commits.
-    is_searched: bool
     # The commit at which it was seen to be over.
     undone_at: str | None
 
@@ -58,7 +57,7 @@ def _entries(change: Change) -> Iterator[Entry]:
     for cause in change.causes or ():
         # A step against the whole change has been made up for by its end.
         is_outweighed = cause.verdict != change.kind
-        yield Entry(change.series, cause, True, change.head.commit if is_outweighed else undone_at)
+        yield Entry(change.series, cause, change.head.commit if is_outweighed else undone_at)
     if change.causes is None:
         failed = change.head if change.kind == "broken" else change.base
         cause = Cause(
@@ -71,4 +70,4 @@ def _entries(change: Change) -> Iterator[Entry]:
             reason=failed.reading.outcome.reason,
             across_eras=change.across_eras,
         )
-        yield Entry(change.series, cause, False, undone_at)
+        yield Entry(change.series, cause, undone_at)

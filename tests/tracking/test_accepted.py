@@ -30,7 +30,7 @@ def test_only_the_named_commits_slowdowns_of_the_named_series_are_accepted(tmp_p
     accepted = read(tmp_path, text)
 
     def reason(series="a.B.time_c", verdict="slower", commit=after):
-        entry = Entry(series, Cause("step", verdict, before, commit, [commit]), True, None)
+        entry = Entry(series, Cause("step", verdict, before, commit, [commit]), None)
         return accepted.reason_for(entry, made.history)
 
     assert reason() == "worth it"
