@@ -10,15 +10,17 @@ from . import clock, instructions
 # A batch is long enough that asv's and our own Python around it is under 1% of its time.
 _BATCH_SECONDS = 1e-3
 _WARM_UP_BATCHES = 3
+_WARM_AT_ONCE_SECONDS = 0.5
 
 
 class Batches:
     def __init__(self, statement: str, variables: Mapping[str, Any]) -> None:
+        self._variables = dict(variables)
         self._timer = timeit.Timer(
             statement,
             setup=f"{', '.join(variables)}, = given",
             timer=time.perf_counter,
-            globals={"given": list(variables.values())},
+            globals={"given": self._variables.values()},
         )
         self.calls = 1
         if instructions.are_counted():
@@ -26,7 +28,14 @@ class Batches:
             self._timer.timeit(3)
             return
         for _ in range(_WARM_UP_BATCHES):
-            self.calls = max(1, round(_BATCH_SECONDS / self.sample()))
+            seconds = self.sample()
+            self.calls = max(1, round(_BATCH_SECONDS / seconds))
+            if seconds > _WARM_AT_ONCE_SECONDS:
+                break
+
+    def _rebind(self, variables: Mapping[str, Any]) -> None:
+        """The loop reads its variables anew for each batch."""
+        self._variables.update(variables)
 
     def run(self) -> float:
         return self._timer.timeit(self.calls)
@@ -37,8 +46,9 @@ class Batches:
             return instructions.per_call(self._timer.timeit)
         if self.calls > 1:
             self.run()
-        started = clock.now()
+        started, worked = clock.now(), time.process_time()
         seconds = self.run()
         # The inner figure has less around it, and the outer one leaves out waiting for the core.
-        own = clock.now() - started
+        # Waiting for a thread of our own, as JAX has, is part of the call.
+        own = max(time.process_time() - worked, clock.now() - started)
         return (min(seconds, own) if own > 0 else seconds) / self.calls

@@ -1,10 +1,11 @@
 """One implementation of one case: compiled, verified, warm, and ready for the clock."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from . import guards
+from . import _placement, guards, instructions
 from .arrays import aligned_copy, identical
 from .batches import Batches
 from .case import Case, Problem
@@ -29,6 +30,8 @@ class Trial:
         self.batches = self._spelt_out(first)
 
     def sample(self) -> float:
+        if not instructions.are_counted():
+            _placement.move_heap()
         return self.batches.sample()
 
     def verify(self) -> None:
@@ -41,6 +44,14 @@ class Trial:
     def check(self) -> None:
         # Warming up has made the many calls.
         self.verify()
+
+    def _share_inputs(self, folder: Path) -> None:
+        copies = (_placement.shared_copy(array, folder) for array in self._case.inputs)
+        self._arguments = [self._implementation.place(copy) for copy in copies]
+        self.batches._rebind(self._named_arguments())
+
+    def _named_arguments(self) -> dict[str, Any]:
+        return {f"argument_{position}": each for position, each in enumerate(self._arguments)}
 
     def _placed(self, problem: Problem) -> list[Any]:
         return [self._implementation.place(aligned_copy(array)) for array in problem.inputs]
@@ -63,12 +74,11 @@ class Trial:
 
     def _spelt_out(self, result: Any) -> Batches:
         """Spell the call out, so that the loop holds nothing that a caller's own code wouldn't."""
-        variables = [f"argument_{position}" for position in range(len(self._arguments))]
+        variables = list(self._named_arguments())
         passed = variables
         if self._by_keyword:
             passed = [
                 f"{key}={name}" for key, name in zip(self._case.names, variables, strict=True)
             ]
-        given = {"function": self._function, "torch": torch}
-        given |= zip(variables, self._arguments, strict=True)
+        given = {"function": self._function, "torch": torch} | self._named_arguments()
         return Batches(self._runtime.blocking(f"function({', '.join(passed)})", result), given)

@@ -5,9 +5,12 @@ import json
 import os
 import sys
 import traceback
+from pathlib import Path
 from typing import Any
 
 from . import (
+    _implementation,
+    _script,
     catalogue,
     dispatch,
     fingerprints,
@@ -37,12 +40,22 @@ class _Requests:
         """Build the inputs alone, which runs a user's file."""
         self._entries[name].owner().setup(*self._entries[name].params)
 
-    def prepare(self, name: str, unwrapped: bool = False) -> None:
+    def prepare(self, name: str, unwrapped: bool = False) -> int | None:
+        """Return the number of calls in a batch, if it is timed in batches."""
         if not instructions.are_counted():
             layout.shuffle()
         measurable = self._measurable(name, unwrapped)
         if isinstance(measurable, lifecycle.Runs):
             measurable.prime()
+        batches = getattr(measurable, "batches", None)
+        return batches.calls if batches and not instructions.are_counted() else None
+
+    def match(self, name: str, unwrapped: bool, calls: int, folder: str) -> None:
+        """Do as the other processes of a race do: as many calls a batch, on the same inputs."""
+        measurable: Any = self._measurable(name, unwrapped)
+        measurable.batches.calls = calls
+        if isinstance(measurable, Trial):
+            measurable._share_inputs(Path(folder))
 
     def sample(self, name: str, unwrapped: bool = False) -> float:
         return self._measurable(name, unwrapped).sample()
@@ -56,6 +69,15 @@ class _Requests:
     def describe(self, name: str) -> Any:
         compiled = self._compiled(name)
         return inspection.describe(*compiled) if compiled else {}
+
+    def implementation(self, name: str, calls: bool) -> dict[str, Any]:
+        compiled = self._compiled(name)
+        return _implementation.reached(*compiled, calls) if compiled else {}
+
+    def script(self, name: str) -> str | None:
+        compiled = self._compiled(name)
+        is_call = self._entries[name].method.role == "backend"
+        return _script.of(*compiled) if compiled and is_call else None
 
     def profile(self, name: str) -> Any:
         measurable: Any = self._measurable(name, unwrapped=False)

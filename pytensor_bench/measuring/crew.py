@@ -25,7 +25,7 @@ class Crew(contextlib.ExitStack):
             self._workers[setting] = self.enter_context(Worker(*setting))
         return self._workers[setting]
 
-    def attempt(self, series: Series, job: Callable[[Worker], None]) -> Outcome:
+    def attempt(self, series: Series, job: Callable[[Worker], object]) -> Outcome:
         """A failure counts only in a new process, where no other series can have caused it."""
         if series.skip:
             return Outcome("skipped", series.skip)

@@ -69,8 +69,9 @@ class Worker:
         if self.log.exists() and not self.log.stat().st_size:
             self.log.unlink()
 
-    def prepare(self, series: Series, unwrapped: bool = False) -> None:
-        self.ask("prepare", series.timeout, name=series.name, unwrapped=unwrapped)
+    def prepare(self, series: Series, unwrapped: bool = False) -> int | None:
+        """Return the number of calls in a batch, if it is timed in batches."""
+        return self.ask("prepare", series.timeout, name=series.name, unwrapped=unwrapped)
 
     def sample(self, series: Series, unwrapped: bool = False) -> float:
         return self.ask("sample", series.timeout, name=series.name, unwrapped=unwrapped)
