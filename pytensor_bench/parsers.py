@@ -25,7 +25,7 @@ from pytensor_bench.github.api import Repository
 from pytensor_bench.github.branch import Branch
 
 _REVISION = "a release, anything that git resolves, or a work tree"
-_PAIRING_BUDGET = "30s, and 7s for each series"
+_PAIRING_BUDGET = "30s, 7.5s for each series, and what a change needs"
 
 
 def add_commands(commands: Any) -> None:

@@ -40,7 +40,10 @@ def compare(base: str, head: str, from_merge_base: bool, options: Options) -> in
     if failure:
         data["head"] |= {"label": after.label, "version": str(after.version)}
     comparison.report(data).deliver(options.json_file, options.markdown_file)
-    return _exit_code(questions, {row["verdict"] for row in data["results"]})
+    code = _exit_code([row["verdict"] for row in data["results"]], data["not_done"])
+    if code == 2:
+        console.note(f"error: {data['not_done']}")
+    return code
 
 
 def _questions(ready: Sides, options: Options) -> list[Question]:
@@ -55,12 +58,5 @@ def _questions(ready: Sides, options: Options) -> list[Question]:
     return questions
 
 
-def _exit_code(questions: list[Question], verdicts: set[str]) -> int:
-    if verdicts & {"slower", "broken"}:
-        return 1
-    lacks = any(side.status == "unmeasured" for each in questions for side in each.outcomes)
-    if lacks or verdicts == {"skipped"}:
-        part = "Nothing" if verdicts == {"skipped"} else "Not all"
-        console.note(f"error: {part} that was selected could be measured. The report says why.")
-        return 2
-    return 0
+def _exit_code(verdicts: list[str], not_done: str | None) -> int:
+    return 1 if {"slower", "broken"} & set(verdicts) else 2 if not_done else 0

@@ -7,7 +7,7 @@ from pathlib import Path
 from pytensor_bench.commands import naming
 from pytensor_bench.environments.installs import ensure_install
 from pytensor_bench.errors import BenchError
-from pytensor_bench.measuring import catalogue
+from pytensor_bench.measuring import _budgets, catalogue
 from pytensor_bench.measuring.catalogue import Selection
 from pytensor_bench.measuring.pairing import Budget
 from pytensor_bench.measuring.series import Series
@@ -16,8 +16,6 @@ from pytensor_bench.tracking.shards import Shard
 from pytensor_bench.workspace import Workspace
 
 DEFAULT_TIMEOUT_SECONDS = 120.0
-# One series then ends within 45 s, and the core suite within 6 minutes.
-_SECONDS_FOR_ANY, _SECONDS_FOR_EACH, _SECONDS_FOR_EACH_COUNT = 30, 7, 60
 
 
 @dataclass(frozen=True)
@@ -73,10 +71,7 @@ class Options:
         return Target(ensure_install(revision), sources)
 
     def budget_for(self, chosen: Sequence[Series]) -> Budget:
-        if self.budget:
-            return Budget(self.budget)
-        each = (_SECONDS_FOR_EACH_COUNT if s.is_counted else _SECONDS_FOR_EACH for s in chosen)
-        return Budget(_SECONDS_FOR_ANY + sum(each), is_elastic=True)
+        return Budget(self.budget) if self.budget else _budgets.for_comparison(chosen)
 
     def repeated(self) -> list[str]:
         """The options that another command needs to measure the same thing."""

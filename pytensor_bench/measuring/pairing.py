@@ -13,7 +13,7 @@ from pytensor_bench.measuring.crew import Crew
 from pytensor_bench.measuring.interleaving import Entrant, race
 from pytensor_bench.measuring.series import Outcome, Series
 from pytensor_bench.measuring.target import Target
-from pytensor_bench.verdicts import effort
+from pytensor_bench.verdicts import _unfinished, effort
 from pytensor_bench.verdicts.estimates import median_log_ratio
 from pytensor_bench.verdicts.pairs import (
     COUNT_THRESHOLD,
@@ -26,8 +26,14 @@ from pytensor_bench.verdicts.pairs import (
 _OK = Outcome("ok")
 # The standard deviation of a pair of counts. JAX's threads add work that varies.
 _COUNT_SPREAD, _COUNT_SPREAD_WITH_THREADS = 0.0015, 0.01
+# The rest of a series' error rate is for the test of large changes, and for heavy tails.
+_SHARE_OF_STUDENTS_TEST = 0.5
 # About what a process spends on starting Python and importing PyTensor.
 _STARTUP_SECONDS = 2.5
+# Without a fixed budget, each question gets enough pairs to be called unchanged.
+_ROUNDS_FOR_ALL = 5
+# Whatever a question's own rule wants.
+_MOST_ROUNDS = 5 * MOST_PAIRS
 
 
 @dataclass(eq=False)
@@ -50,14 +56,15 @@ class Question:
 
     @property
     def is_open(self) -> bool:
-        is_tired = len(self.samples) >= MOST_PAIRS
+        without_ratio = len(self.samples) - len(self.pairs.log_ratios)
+        is_tired = without_ratio >= MOST_PAIRS or len(self.samples) >= _MOST_ROUNDS
         return self.runs_on_both and not is_tired and self.wants_more(self.pairs)
 
 
 @dataclass(frozen=True)
 class Budget:
     seconds: float = math.inf
-    # If so, filling cold caches is not counted, and slow series get a few pairs all the same.
+    # If so, filling cold caches is not counted, and the time limits only the rows that look flat.
     is_elastic: bool = False
     # If so, each question gets one pair whatever the time, so that no failure goes unseen.
     tries_all: bool = True
@@ -71,6 +78,7 @@ def new_pairs(
         has_threads = series.library in ("jax", "torch")
         spread = _COUNT_SPREAD_WITH_THREADS if has_threads else _COUNT_SPREAD
     usual = COUNT_THRESHOLD if series.is_counted else TIME_THRESHOLD
+    error_rate *= _SHARE_OF_STUDENTS_TEST
     return Pairs(series.version, error_rate, across_eras, [], threshold or usual, spread)
 
 
@@ -93,21 +101,38 @@ def settle(
         is_free = len(durations) < (2 if budget.is_elastic else 1 if budget.tries_all else 0)
         left = deadline - time.monotonic()
         chosen = waiting if is_free else _affordable(waiting, left, startup)
+        if budget.is_elastic:
+            wanted = {*chosen, *_pursued(questions, waiting)}
+            chosen = [question for question in waiting if question in wanted]
         if not chosen:
             break
         if not is_quiet:
-            limit = f", at most {console.duration(left)} left" if 0 < left < math.inf else ""
+            bound = "about" if budget.is_elastic else "at most"
+            limit = f", {bound} {console.duration(left)} left" if 0 < left < math.inf else ""
             console.note(f"Round {len(durations) + 1}: {len(chosen)} to pair{limit}")
         started = time.monotonic()
         try:
-            startup = _round(chosen, math.inf if is_free else deadline, versions)
+            is_open_ended = is_free or budget.is_elastic
+            startup = _round(chosen, math.inf if is_open_ended else deadline, versions)
         finally:
             after_each_round()
         durations.append(time.monotonic() - started)
         if budget.is_elastic and len(durations) == 2:
             deadline += max(0, durations[0] - durations[1])
-            deadline = max(deadline, time.monotonic() + 2.5 * durations[1])
     return versions
+
+
+def _pursued(questions: Sequence[Question], waiting: list[Question]) -> list[Question]:
+    """Those that go on when the time is up, since a report without them could not be trusted."""
+    if _unfinished.is_nothing_judged([question.pairs for question in questions]):
+        return waiting
+    return [
+        question
+        for question in waiting
+        if (question.pairs.spread is None and len(question.samples) < _ROUNDS_FOR_ALL)
+        or _unfinished.looks_like_change(question.pairs)
+        or _unfinished.could_be_serious(question.pairs)
+    ]
 
 
 def _affordable(waiting: list[Question], seconds_left: float, startup: float) -> list[Question]:

@@ -12,10 +12,12 @@ from pytensor_bench.measuring.pairing import Question
 from pytensor_bench.measuring.target import Target
 from pytensor_bench.reports.document import Block, Code, Folded, Heading, Report, Table
 from pytensor_bench.units import change, count, listing, quantity
+from pytensor_bench.verdicts import _unfinished
 from pytensor_bench.verdicts.pairs import REPORT_ERROR_RATE
 from pytensor_bench.verdicts.rows import WORST_FIRST, badness, row_of
 
 _MOST_COMMANDS = 10
+_WORDS = (*WORST_FIRST[:2], "failing", "not measured", *WORST_FIRST[2:])
 Data = Mapping[str, Any]
 
 
@@ -33,6 +35,7 @@ def data_of(
         "head": _side(first.head, versions),
         "same_stack": first.base.install.stack.era == first.head.install.stack.era,
         "error_rate": REPORT_ERROR_RATE,
+        "not_done": _why_not_done(questions),
         "seconds": round(seconds, 1),
         "machine": vars(hardware.describe()),
         "results": sorted(results, key=lambda row: badness(row["verdict"], row["ratio"])),
@@ -43,10 +46,11 @@ def report(data: Data) -> Report:
     rows = data["results"]
     quiet = [row for row in rows if _is_quiet(row)]
     news = [row for row in rows if not _is_quiet(row)]
-    counts = Counter(row["verdict"] for row in rows)
-    totals = ", ".join(f"{counts[verdict]} {verdict}" for verdict in WORST_FIRST if counts[verdict])
+    counts = Counter(map(_word, rows))
+    totals = ", ".join(f"{counts[word]} {word}" for word in _WORDS if counts[word])
     blocks: list[Block] = [
         Heading(f"{data['head']['label']} against {data['base']['label']}: {totals}"),
+        *([f"This comparison is incomplete. {data['not_done']}"] if data.get("not_done") else []),
         *_dependencies(data),
         *([_table(news)] if news else []),
     ]
@@ -71,6 +75,23 @@ def report(data: Data) -> Report:
 def exactly(name: str) -> list[str]:
     """The option that selects one series. A dot stands for a quote, which a shell would mangle."""
     return ["-b", "^" + re.sub(r"[][()^$*+?{}|\\]", r"\\\g<0>", name).replace("'", ".") + "$"]
+
+
+def _why_not_done(questions: Sequence[Question]) -> str | None:
+    rows = {
+        each.series.name: (row_of(*each.outcomes, each.pairs), each.pairs) for each in questions
+    }
+    lacks = any(side.status == "unmeasured" for each in questions for side in each.outcomes)
+    complaint = "Not all that was selected could be measured. The report says why."
+    return _unfinished.why_not_done(rows) or (complaint if lacks else None)
+
+
+def _word(row: Data) -> str:
+    """`skipped` is kept for what a workload declares. An older report has no `statuses`."""
+    statuses = row.get("statuses", ()) if row["verdict"] == "skipped" else ()
+    if "unmeasured" in statuses:
+        return "not measured"
+    return "failing" if "broken" in statuses else row["verdict"]
 
 
 def _is_quiet(row: Data) -> bool:
@@ -99,6 +120,7 @@ def _result(question: Question, command: Sequence[str]) -> dict[str, Any]:
     return {
         "benchmark": question.series.name,
         **vars(row),
+        "statuses": [side.status for side in question.outcomes],
         "declared_skip": all(side.status == "skipped" for side in question.outcomes),
         "unit": question.series.unit,
         "threshold": question.pairs.threshold,
@@ -137,7 +159,7 @@ def _table(rows: Sequence[Data]) -> Table:
         return "" if row[key] is None else quantity(row[key], row["unit"])
 
     columns = {
-        "verdict": [row["verdict"] for row in rows],
+        "verdict": [_word(row) for row in rows],
         "benchmark": [row["benchmark"] for row in rows],
         "ratio (interval)": [change(row["ratio"], row["interval"]) for row in rows],
         "base": [value(row, "base_value") for row in rows],

@@ -12,14 +12,24 @@ from pytensor_bench.verdicts import estimates
 from pytensor_bench.verdicts.estimates import Estimate
 
 # The chance that a report on unchanged code raises any alarm at all.
-REPORT_ERROR_RATE = 0.05
-# The chance that one row's own interval misses.
+REPORT_ERROR_RATE = 0.01
+# The chance that an interval misses, where no verdict rests on it.
 ROW_ERROR_RATE = 0.05
 TIME_THRESHOLD, COUNT_THRESHOLD = 0.03, 0.005
 FEWEST_PAIRS, MOST_PAIRS = 3, 40
+# A count gains little from more pairs, and each is slow.
+_MOST_PAIRS_OF_COUNTS = 6
+# A row whose estimate is beyond the threshold gets this many times as many.
+_PURSUIT = 5
 # If each process falls into one of two speeds by chance, this is how often, at worst, the head
 # gets the slow one and the base the fast one.
 _CHANCE_OF_UNLUCKY_PAIR = 0.25
+# How often, at worst, unchanged code gives a pair that is beyond each ratio in one direction.
+_CHANCE_BEYOND = {25.0: 0.005, 1.5: _CHANCE_OF_UNLUCKY_PAIR}
+# Two-sided, at each judging. The simulations in tests/verdicts give the rates that follow.
+_UNCHANGED_ERROR_RATE = 0.005
+# That the pairs which count are all unlucky alike, and so hide a change.
+_HIDING_ERROR_RATE = 0.002
 # No ratio is claimed to be known worse than this, which also keeps exp() finite.
 _WIDEST_MARGIN = math.log(1000)
 
@@ -27,7 +37,7 @@ _WIDEST_MARGIN = math.log(1000)
 @dataclass
 class Pairs:
     version: str
-    # This series' share of the report's error rate.
+    # Of Student's test. The test of large changes can add up to half as much again.
     error_rate: float
     # Whether the two sides ran on different dependencies.
     across_eras: bool
@@ -55,20 +65,19 @@ class Verdict:
 
 
 def judge(pairs: Pairs) -> Verdict:
-    """It may be asked after every pair: the error rate holds whenever the asking stops."""
-    count, smallest = len(pairs.log_ratios), math.log1p(pairs.threshold)
+    """It may be asked after every pair: the error rates hold whenever the asking stops."""
+    count = len(pairs.log_ratios)
     if not count:
         return Verdict("open")
-    if alarm := _alarm(pairs):
-        return alarm
+    options = estimates.candidates(pairs.log_ratios, pairs.spread)
+    if settled := _alarm(pairs, options) or _large_change(pairs) or _unchanged(pairs, options):
+        return settled
     estimate = pairs.estimate
-    margin = estimate.margin(ROW_ERROR_RATE)
-    is_enough = pairs.spread is not None or count >= FEWEST_PAIRS
-    if is_enough and abs(estimate.centre) + margin < smallest:
-        return _verdict("unchanged", estimate, margin)
-    # A count gains little from more pairs, and each is slow.
-    most = MOST_PAIRS if pairs.spread is None else FEWEST_PAIRS
-    return _verdict("open" if count < most else "inconclusive", estimate, margin)
+    most = MOST_PAIRS if pairs.spread is None else _MOST_PAIRS_OF_COUNTS
+    if abs(estimate.centre) >= math.log1p(pairs.threshold):
+        most *= _PURSUIT
+    kind: Literal["open", "inconclusive"] = "open" if count < most else "inconclusive"
+    return _verdict(kind, estimate, estimate.margin(_UNCHANGED_ERROR_RATE))
 
 
 def is_undecided(pairs: Pairs) -> bool:
@@ -82,19 +91,16 @@ def fewest_for_alarm(error_rate: float) -> int:
     return next(n for n in range(FEWEST_PAIRS, 99) if _chance_of_fluke(n, 0) <= allowed)
 
 
-def _alarm(pairs: Pairs) -> Verdict | None:
+def _alarm(pairs: Pairs, options: list[Estimate]) -> Verdict | None:
     count, smallest = len(pairs.log_ratios), math.log1p(pairs.threshold)
-    options = estimates.candidates(pairs.log_ratios, pairs.spread)
     if all(abs(each.centre) < smallest for each in options):
         return None
     first = fewest_for_alarm(pairs.error_rate) if pairs.spread is None else 1
     if count < first:
         return None
-    # Each time of asking gets a share of the error rate, and the shares add up to one.
-    asked = count - first
-    share = pairs.error_rate * 4 / ((asked + 4) * (asked + 5)) / len(options)
+    share = pairs.error_rate * _share_of_asking(count - first) / len(options)
     if options[1:] and _chance_of_fluke(count, options[1].trimmed) > pairs.error_rate / 4:
-        del options[1]
+        options = options[:1]
     estimate = min(options, key=lambda each: each.margin(share))
     margin = estimate.margin(share)
     if abs(estimate.centre) < smallest or abs(estimate.centre) <= margin:
@@ -102,6 +108,43 @@ def _alarm(pairs: Pairs) -> Verdict | None:
     return _verdict("slower" if estimate.centre > 0 else "faster", estimate, margin)
 
 
+def _large_change(pairs: Pairs) -> Verdict | None:
+    """Every pair is further out than luck explains, however little they agree on the size.
+
+    Student's interval alone would widen as a slowdown got worse in some of the pairs.
+    """
+    count, sign = len(pairs.log_ratios), math.copysign(1, pairs.log_ratios[0])
+    nearest = min(sign * each for each in pairs.log_ratios)
+    for ratio, chance in _CHANCE_BEYOND.items():
+        bound = math.log(max(ratio, 1 + pairs.threshold))
+        is_enough = count >= FEWEST_PAIRS and 2 * chance**count <= pairs.error_rate / 4
+        if is_enough and nearest >= bound:
+            estimate = pairs.estimate
+            size, margin = abs(estimate.centre), estimate.margin(REPORT_ERROR_RATE)
+            ends = max(size - margin, bound), size + min(margin, _WIDEST_MARGIN)
+            low, high = sorted(math.exp(sign * end) for end in ends)
+            return Verdict("slower" if sign > 0 else "faster", math.exp(sign * size), (low, high))
+    return None
+
+
+def _unchanged(pairs: Pairs, options: list[Estimate]) -> Verdict | None:
+    count = len(pairs.log_ratios)
+    for estimate in sorted(options, key=lambda each: each.margin(_UNCHANGED_ERROR_RATE)):
+        margin = estimate.margin(_UNCHANGED_ERROR_RATE)
+        if abs(estimate.centre) + margin < math.log1p(pairs.threshold) and (
+            pairs.spread is not None
+            or _chance_of_fluke(count, estimate.trimmed) <= _HIDING_ERROR_RATE
+        ):
+            return _verdict("unchanged", estimate, margin)
+    return None
+
+
+def _share_of_asking(earlier: int) -> float:
+    """Each time of asking gets a share of the error rate, and the shares add up to one."""
+    return 4 / ((earlier + 4) * (earlier + 5))
+
+
+@functools.lru_cache(maxsize=4096)
 def _chance_of_fluke(count: int, trimmed: int) -> float:
     """That all the pairs that count are unlucky alike. They would then agree closely, and lie."""
     chance = _CHANCE_OF_UNLUCKY_PAIR

@@ -51,13 +51,19 @@ def false_alarms(lab: Laboratory, trials: int, under_load: bool) -> Iterator[Row
 
 
 def detection(
-    lab: Laboratory, trials: int, percentages: Sequence[float], by_counts: bool, with_asv: bool
+    lab: Laboratory,
+    trials: int,
+    percentages: Sequence[float],
+    by_counts: bool,
+    with_asv: bool,
+    threshold: str | None = None,
 ) -> Iterator[Row]:
     victims, report = (
         ((SHORT_C, SHORT_NUMBA), _COUNTED) if by_counts else ((SHORT_C, SCAN), _REPORT)
     )
     options = ["--metric", "instructions"] if by_counts else []
     doubling = lab.steps_for_doubling(victims, *options)
+    options += ["--threshold", threshold] if threshold else []
     smallest = None
     for percent in sorted(percentages, reverse=True):
         steps = {name: max(1, round(doubling[name] * percent / 100)) for name in victims}
@@ -95,7 +101,7 @@ def continuous(
         watch.start()
         arguments = ["continuous", "--factor", "1.03", *selecting(names), lab.base, head]
         output = lab.run("asv", *arguments).stdout
-        if not re.search("CHANGED|PERFORMANCE", output):
+        if not re.search("CHANGED|PERFORMANCE|not settled|was judged", output):
             raise RuntimeError(f"asv continuous gave no verdict:\n{output}")
         marked = re.findall(r"^\| ([-+]) .*\| (\S+) +\|$", output, re.MULTILINE)
         slower.update(name for sign, name in marked if sign == "+")

@@ -1,6 +1,7 @@
 """The command line of scripts/calibrate."""
 
 import argparse
+import functools
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -11,6 +12,7 @@ from pytensor_bench.arguments import positive
 from pytensor_bench.errors import BenchError
 from pytensor_bench.reports.document import Table, as_text
 from scripts.calibration import bisecting, comparing, steadiness
+from scripts.calibration._simulation import whole_grid
 from scripts.calibration.comparing import Row
 from scripts.calibration.laboratory import Laboratory
 
@@ -18,10 +20,10 @@ _CASES: dict[str, Callable[[Laboratory, argparse.Namespace], Iterator[Row]]] = {
     "quiet": lambda lab, a: comparing.false_alarms(lab, a.trials, under_load=False),
     "loaded": lambda lab, a: comparing.false_alarms(lab, a.trials, under_load=True),
     "time": lambda lab, a: comparing.detection(
-        lab, a.trials, a.percent or [3, 5, 10], False, a.asv
+        lab, a.trials, a.percent or [3, 5, 10], False, a.asv, a.threshold
     ),
     "instructions": lambda lab, a: comparing.detection(
-        lab, a.trials, a.percent or [1], True, a.asv
+        lab, a.trials, a.percent or [1], True, a.asv, a.threshold
     ),
     "bisect": lambda lab, a: bisecting.culprits(lab, a.trials, (a.percent or [8])[0], a.asv),
     "steady": lambda lab, a: steadiness.steady_history(lab),
@@ -30,24 +32,26 @@ _CASES: dict[str, Callable[[Laboratory, argparse.Namespace], Iterator[Row]]] = {
 
 
 def main() -> int:
+    cases = [*_CASES, "simulated"]
     parser = argparse.ArgumentParser(
         "scripts/calibrate",
         description="Measure this machine's false alarms, and the slowdowns that it can detect, "
         "on a copy of PyTensor with real slowdowns patched in.",
     )
-    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"any of {', '.join(_CASES)}")
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"any of {', '.join(cases)}")
+    parser.add_argument("--threshold", metavar="PERCENT", help="for time and instructions")
     parser.add_argument("--trials", type=positive, default=20, help="for each case (default: 20)")
     parser.add_argument("--percent", type=float, action="append", help="a slowdown; repeatable")
     parser.add_argument("--asv", action="store_true", help="try stock asv on the same slowdowns")
     args = parser.parse_args()
-    if unknown := [case for case in args.cases if case not in _CASES]:
-        parser.error(f"there is no case {unknown[0]}; choose from {', '.join(_CASES)}")
+    if unknown := [case for case in args.cases if case not in cases]:
+        parser.error(f"there is no case {unknown[0]}; choose from {', '.join(cases)}")
     rows: list[Row] = []
     try:
         with tempfile.TemporaryDirectory() as scratch:
-            lab = Laboratory(Path(scratch))
+            lab = functools.cache(lambda: Laboratory(Path(scratch)))
             for case in args.cases or ["quiet", "loaded", "time"]:
-                for row in _CASES[case](lab, args):
+                for row in _CASES[case](lab(), args) if case in _CASES else whole_grid():
                     console.note("; ".join(filter(None, row)))
                     rows.append(row)
     except BenchError as error:

@@ -5,18 +5,13 @@ import random
 from collections import Counter
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from pytensor_bench.verdicts import student
 from pytensor_bench.verdicts.estimates import median_log_ratio
 from pytensor_bench.verdicts.pairs import MOST_PAIRS, REPORT_ERROR_RATE, Pairs, judge
-
-# The luck of one process. A pair's is the difference of two.
-LUCK = {
-    "quiet": lambda rng: rng.gauss(0, 0.01),
-    "noisy": lambda rng: rng.gauss(0, 0.06),
-    "outlying": lambda rng: rng.uniform(0, 0.33) if rng.random() < 0.05 else rng.gauss(0, 0.01),
-    "bimodal": lambda rng: rng.choice([0, 0.2]) + rng.gauss(0, 0.002),
-}
+from scripts.calibration._simulation import PROCESSES as LUCK
 
 
 @pytest.mark.parametrize(
@@ -31,18 +26,8 @@ def settled(rng, true_ratio, luck, rows=10):
     pairs = Pairs("1", REPORT_ERROR_RATE / rows, across_eras=False)
     while (verdict := judge(pairs)).kind == "open":
         pairs.log_ratios.append(math.log(true_ratio) + LUCK[luck](rng) - LUCK[luck](rng))
-    assert len(pairs.log_ratios) <= MOST_PAIRS
+    assert len(pairs.log_ratios) <= 5 * MOST_PAIRS
     return verdict
-
-
-@pytest.mark.parametrize("rows", [1, 10])
-@pytest.mark.parametrize("luck", LUCK)
-def test_a_whole_report_on_unchanged_code_alarms_at_most_once_in_twenty(luck, rows):
-    rng, reports = random.Random(0), 1500 // rows
-    alarms = sum(
-        any(settled(rng, 1.0, luck, rows).is_change for _ in range(rows)) for _ in range(reports)
-    )
-    assert alarms <= REPORT_ERROR_RATE * reports
 
 
 @pytest.mark.parametrize("luck", ["quiet", "outlying"])
@@ -53,11 +38,27 @@ def test_five_percent_is_found_nineteen_times_in_twenty(luck):
 
 
 @pytest.mark.parametrize("luck", ["noisy", "bimodal"])
-def test_what_noise_hides_is_inconclusive_and_rarely_unchanged(luck):
+def test_what_noise_hides_is_found_or_inconclusive_and_not_unchanged(luck):
     rng = random.Random(2)
     kinds = Counter(settled(rng, 1.05, luck).kind for _ in range(200))
-    assert kinds["inconclusive"] > 40
-    assert kinds["unchanged"] <= 10
+    assert min(kinds["slower"], kinds["inconclusive"]) > 20
+    assert kinds["unchanged"] <= 1
+
+
+LOGS = st.lists(st.floats(-0.1, 3), min_size=1, max_size=12)
+
+
+@given(LOGS, st.floats(0, 12), st.sampled_from([0.01, 0.01 / 400]))
+def test_a_worse_regression_is_never_harder_to_call(logs, worse, error_rate):
+    verdicts = [judge(Pairs("1", error_rate, False, [x + by for x in logs])) for by in (0, worse)]
+    assert verdicts[1].kind == "slower" or verdicts[0].kind != "slower"
+
+
+@given(st.lists(st.floats(math.log(2), 15), min_size=10, max_size=10), st.sampled_from([1, -1]))
+def test_ten_pairs_beyond_twofold_decide_however_they_scatter(logs, sign):
+    verdict = judge(Pairs("1", 0.01 / 400, False, [sign * x for x in logs]))
+    assert verdict.kind == ("slower" if sign > 0 else "faster")
+    assert not verdict.interval or not verdict.interval[0] <= 1 <= verdict.interval[1]
 
 
 @pytest.mark.parametrize("luck", ["quiet", "noisy", "outlying"])
@@ -69,7 +70,7 @@ def test_intervals_cover_the_truth_wherever_the_pairing_stops(true_ratio, covera
 
 
 def test_two_wild_pairs_neither_hide_a_change_nor_fake_one():
-    calm = [0.002, -0.004, 0.003, -0.001, 0.0, 0.004, -0.003, 0.001]
+    calm = [0.002, -0.004, 0.003, -0.001, 0.0, 0.004, -0.003, 0.001, -0.002, 0.0]
     slower = Pairs("1", 0.005, False, [0.05 + x for x in calm] + [-0.33, -0.3])
     assert judge(slower).kind == "slower"
     assert judge(Pairs("1", 0.005, False, [*calm, 0.33, 0.3])).kind == "unchanged"
@@ -80,12 +81,14 @@ def test_a_few_pairs_that_agree_by_luck_confirm_nothing_in_a_large_report():
 
 
 def test_a_real_change_below_the_threshold_is_unchanged():
-    logs = [0.02 + x for x in (0.001, -0.001, 0.0, 0.0005)]
+    logs = [0.02 + x for x in (0.001, -0.001, 0.0, 0.0005, -0.0005)]
     assert judge(Pairs("1", 0.05, False, logs)).kind == "unchanged"
     assert judge(Pairs("1", 0.05, False, logs, threshold=0.01)).kind == "slower"
 
 
-@pytest.mark.parametrize(("log", "kind"), [(0.01, "slower"), (0.001, "unchanged"), (0.004, "open")])
+@pytest.mark.parametrize(
+    ("log", "kind"), [(0.01, "slower"), (0.0005, "unchanged"), (0.004, "open")]
+)
 def test_one_pair_of_counts_is_judged_by_their_known_spread(log, kind):
     assert judge(Pairs("1", 0.005, False, [log], threshold=0.005, spread=0.0015)).kind == kind
 

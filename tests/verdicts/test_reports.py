@@ -1,0 +1,66 @@
+"""Seeded simulations of whole reports. `scripts/calibrate simulated` runs many more."""
+
+import math
+import random
+
+import pytest
+
+from scripts.calibration import _simulation
+from scripts.calibration._simulation import CALLS, PROCESSES, report
+
+# By the number of rows.
+REPORTS = {1: 100, 5: 20, 40: 2, 400: 1}
+
+
+def over_the_grid(count, process, reports):
+    cells = [(rows, call) for rows in reports for call in (CALLS if rows < 400 else CALLS[-1:])]
+    found = sum(count(process, rows, call, reports[rows]) for rows, call in cells)
+    return found, [rows for rows, _ in cells for _ in range(reports[rows])]
+
+
+@pytest.mark.parametrize("process", PROCESSES)
+def test_at_most_one_report_in_a_hundred_alarms_on_no_change(process):
+    alarms, reports = over_the_grid(_simulation.false_alarms, process, REPORTS)
+    assert alarms <= len(reports) / 100
+
+
+@pytest.mark.parametrize("process", PROCESSES)
+def test_twice_the_threshold_is_unchanged_at_most_once_in_two_hundred(process):
+    hidden, reports = over_the_grid(_simulation.hidden, process, {1: 40, 5: 8, 40: 2})
+    assert hidden <= sum(reports) / 200
+
+
+@pytest.mark.parametrize("process", PROCESSES)
+def test_twice_the_time_or_more_never_exits_zero(process):
+    assert over_the_grid(_simulation.passed, process, {1: 12, 5: 12, 40: 3, 400: 1})[0] == 0
+
+
+def test_a_head_that_sleeps_five_seconds_is_slower_after_the_fewest_pairs():
+    made = report(random.Random(0), PROCESSES["noisy"], 24e-6, [1, 1, 210_000, 1, 1])
+    assert (made.exit_code, made.verdicts[2], made.pairs[2]) == (1, "slower", 3)
+
+
+def test_without_a_budget_a_change_under_load_is_pursued_until_it_is_settled():
+    rng = random.Random(1)
+    made = [report(rng, lambda rng: rng.gauss(0, 0.2), 0.5, [1.4, 1, 1]) for _ in range(100)]
+    assert {each.verdicts[0] for each in made} == {"slower"}
+
+
+@pytest.mark.parametrize("ratio", [3, 1])
+def test_a_budget_that_ends_with_nothing_judged_is_a_job_not_done(ratio):
+    made = report(random.Random(2), PROCESSES["quiet"], 1.0, [ratio] * 5, budget=20)
+    assert (made.exit_code, set(made.verdicts)) == (2, {"inconclusive"})
+
+
+@pytest.mark.parametrize(
+    ("process", "ratio"),
+    [
+        (PROCESSES["bimodal"], math.exp(0.2)),
+        (lambda rng: rng.choice([0, 0.06]) + rng.gauss(0, 0.002), math.exp(0.06)),
+        (lambda rng: rng.gauss(0, 0.02 / math.sqrt(2)), 1.035),
+    ],
+)
+def test_unchanged_is_guarded_where_luck_can_cancel_a_real_change(process, ratio):
+    rng = random.Random(3)
+    verdicts = [report(rng, process, 1e-6, [ratio]).verdicts[0] for _ in range(1000)]
+    assert verdicts.count("unchanged") <= 10
