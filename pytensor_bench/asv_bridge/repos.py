@@ -9,7 +9,7 @@ from asv.plugins.git import Git
 from asv.repo import NoSuchNameError
 
 from pytensor_bench.errors import BenchError
-from pytensor_bench.histories import git, releases
+from pytensor_bench.histories import _names, git, releases
 from pytensor_bench.histories.history import CommitHistory, History, ReleaseHistory
 
 
@@ -37,6 +37,8 @@ class _HistoryRepo(Git):
     def get_hash_from_name(self, name: str | None) -> str:
         try:
             return self.history.commit(name or self._default_branch)
+        except _names.AmbiguousNameError:
+            raise
         except BenchError:
             raise NoSuchNameError(name) from None
 

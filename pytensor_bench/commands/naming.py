@@ -1,14 +1,15 @@
 """From the names on a command line to revisions, for the commands that store nothing."""
 
+import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 
 from pytensor_bench import cache
 from pytensor_bench.asv_bridge import configs
 from pytensor_bench.errors import BenchError
-from pytensor_bench.histories import git
+from pytensor_bench.histories import _names, git
 from pytensor_bench.histories.history import CommitHistory, History, ReleaseHistory
-from pytensor_bench.histories.revisions import Folder, Revision, is_work_tree, names_releases
+from pytensor_bench.histories.revisions import Folder, Revision, is_work_tree
 from pytensor_bench.workspace import COMMITS_CONFIG, Workspace
 
 
@@ -21,18 +22,17 @@ def is_folder(name: str) -> bool:
 def history_for(names: Sequence[str], repo: str | None, library: str | None = None) -> History:
     """A branch is looked for in a folder that is named, then in the clone that the user is in."""
     history: History
+    named = [Path(name).expanduser() for name in names if is_folder(name)]
+    nearby = [*named, Path.cwd(), *Path.cwd().parents]
+    clone = next((path for path in nearby if is_work_tree(path) and git.is_repository(path)), None)
     if repo:
         history = CommitHistory(repo)
     elif library:
         history = ReleaseHistory(cache.root() / f"{library}.git", library)
-    elif names_releases([name for name in names if not is_folder(name)]):
+    elif _names.mean_releases([n for n in names if not is_folder(n)], clone or _workspace_clone()):
         history = ReleaseHistory(cache.root() / "releases.git")
     else:
-        named = [Path(name).expanduser() for name in names if is_folder(name)]
-        nearby = [*named, Path.cwd(), *Path.cwd().parents]
-        clones = (str(path) for path in nearby if is_work_tree(path) and git.is_repository(path))
-        config = Workspace.nearest_or_bundled(), COMMITS_CONFIG
-        history = CommitHistory(next(clones, None) or configs.load(*config).repo)
+        history = CommitHistory(str(clone or _configured_repo()))
     history.update()
     return history
 
@@ -67,3 +67,15 @@ def merge_base(base: str, head: str, repo: str | None) -> str:
             f"{base} and {head} have no commit in common in {history.repo}. "
             "If the clone is shallow, run `git fetch --unshallow --tags`."
         ) from None
+
+
+def _configured_repo() -> str:
+    return configs.load(Workspace.nearest_or_bundled(), COMMITS_CONFIG).repo
+
+
+def _workspace_clone() -> Path | None:
+    """None for a URL, which naming a release must not make us fetch."""
+    with contextlib.suppress(BenchError):
+        if git.is_repository(repo := Path(_configured_repo())):
+            return repo
+    return None

@@ -7,10 +7,10 @@ from pytensor_bench import console
 from pytensor_bench.asv_bridge import configs
 from pytensor_bench.asv_bridge.ledger import Ledger
 from pytensor_bench.asv_bridge.running import Run
-from pytensor_bench.commands.naming import is_folder
+from pytensor_bench.commands.naming import _workspace_clone, is_folder
 from pytensor_bench.commands.options import Options
 from pytensor_bench.errors import BenchError
-from pytensor_bench.histories.revisions import names_releases
+from pytensor_bench.histories import _names
 from pytensor_bench.measuring.series import Outcome, Series
 from pytensor_bench.workspace import COMMITS_CONFIG, LIBRARY_CONFIGS, RELEASES_CONFIG, Workspace
 
@@ -21,7 +21,9 @@ def ledger_for(names: Sequence[str], options: Options) -> Ledger:
             f"{folder} is a folder, and a graph needs commits. Commit the work and name it with "
             "--repo, or give the folder to `compare`, `check` or `backends`."
         )
-    config = RELEASES_CONFIG if not options.repo and names_releases(names) else COMMITS_CONFIG
+    clone = None if options.library or options.repo else _workspace_clone()
+    is_releases = not options.repo and _names.mean_releases(names, clone)
+    config = RELEASES_CONFIG if is_releases else COMMITS_CONFIG
     config = LIBRARY_CONFIGS.get(options.library or "", config)
     return Ledger(configs.load(Workspace.required(), config, options.workload_files), options.repo)
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from packaging.version import Version
 
 from pytensor_bench import cache, housekeeping
-from pytensor_bench.environments import bytecode, compiler, eras, isolation, variations
+from pytensor_bench.environments import _stale_tags, bytecode, compiler, eras, isolation, variations
 from pytensor_bench.environments.eras import Era
 from pytensor_bench.environments.layers import ensure_layer
 from pytensor_bench.environments.stacks import Stack, ensure_stack
@@ -82,6 +82,7 @@ def era_of(revision: Revision) -> Era:
     if isinstance(revision, Libraries):
         return eras.of_libraries()
     era = eras.fitting(revision.version)[0]
+    _stale_tags.check(revision, era)
     if revision.version <= era.last:
         return era
     # Declared bounds are often wrong, but past the last known release they are all there is.

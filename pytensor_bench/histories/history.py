@@ -1,6 +1,5 @@
 """A line of revisions in a git repository: PyTensor's own commits, or its releases."""
 
-import contextlib
 import functools
 import re
 from abc import ABC, abstractmethod
@@ -11,11 +10,12 @@ from packaging.version import Version
 
 from pytensor_bench import cache, console, programs
 from pytensor_bench.errors import BenchError, UnbuildableError
-from pytensor_bench.histories import git, releases
+from pytensor_bench.histories import _names, git, releases
 from pytensor_bench.histories.revisions import Commit, Libraries, Release, Revision, release_version
 
 _URL = re.compile(r"[a-z][a-z+]*://|[\w.-]+@[\w.-]+:")
 _GITHUB_PROJECT = re.compile(r"github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?$")
+_UPSTREAM = "https://github.com/pymc-devs/pytensor"
 _OTHER_WAYS = (
     "Use the release history (asv.releases.json, or name releases such as 3.1.2), which needs "
     "only the package index, or a local clone (--repo PATH, with init or any other command)."
@@ -55,6 +55,7 @@ class History(ABC):
         """The hash for a release in any spelling, or for anything else that git can resolve."""
         stem, suffix = re.split(r"(?=[\^~])|$", name, maxsplit=1)
         version = release_version(stem)
+        _names.refuse_if_ambiguous(stem, self.repo)
         # A runner's checkout has the base branch only as the remote's.
         spellings = [f"rel-{version}{suffix}", name] if version else [name, f"origin/{name}"]
         for spelling in spellings:
@@ -150,7 +151,7 @@ class ReleaseHistory(History):
     def address(self, commit: str) -> str | None:
         if self.project != "pytensor":
             return None
-        return f"https://github.com/pymc-devs/pytensor/releases/tag/rel-{self.label(commit)}"
+        return f"{_UPSTREAM}/releases/tag/rel-{self.label(commit)}"
 
     def last_patches(self) -> list[str]:
         """Of each minor release, and each preview."""
@@ -188,10 +189,22 @@ class CommitHistory(History):
             raise BenchError(
                 f"{source} is not a git repository. Name a clone of PyTensor or a URL."
             )
-        with contextlib.suppress(git.GitError):
-            origin = git.lines(self.repo, "remote", "get-url", "origin")[0]
-            if project := _GITHUB_PROJECT.search(origin):
+        remotes = git.lines(self.repo, "remote", "--verbose")
+        # A fork's address shows upstream's commits too, and its own.
+        for remote in sorted(remotes, key=lambda line: line.split()[0] != "origin"):
+            if project := _GITHUB_PROJECT.search(remote.rpartition(" (")[0]):
                 self.commit_url = f"https://github.com/{project[1]}/commit/"
+                break
+
+    def address(self, commit: str) -> str | None:
+        """Without a remote on GitHub, only a commit that a release holds is known to be public."""
+        if self.commit_url:
+            return super().address(commit)
+        return f"{_UPSTREAM}/commit/{commit}" if commit in self._released else None
+
+    @functools.cached_property
+    def _released(self) -> set[str]:
+        return set(git.lines(self.repo, "rev-list", "--tags=rel-*", "--ignore-missing", "--"))
 
     def update(self) -> None:
         if self._is_current:
