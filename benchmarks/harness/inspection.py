@@ -29,6 +29,8 @@ def describe(case: Case, backend: Backend) -> dict[str, Any]:
     lines = _listing(function.maker.fgraph, ops)
     if backend.linker == "VMLinker":
         lines.insert(0, f"run by {type(function.vm).__name__}")
+        # Sorted, since the order in which the nodes run is no part of their code.
+        sources += sorted(_c_sources(function.vm))
     return {"graph": lines, "ops": ops, "rewrites": +rewrites, "source": _tidied(sources)}
 
 
@@ -71,6 +73,21 @@ def _node_lines(node: Any, ops: Counter[str], where: str) -> list[str]:
     if inner is not None:
         lines += [f"    {line}" for line in _listing(inner, ops, inside)]
     return lines
+
+
+def _c_sources(machine: Any) -> Iterator[str]:
+    """What each Op writes, which a warm cache would never ask it for."""
+    for node, thunk in zip(machine.nodes, machine.thunks, strict=True):
+        if inner := getattr(getattr(node.op, "_fn", None), "vm", None):
+            yield from _c_sources(inner) if hasattr(inner, "thunks") else ()
+        elif hasattr(thunk, "cthunk"):
+            inputs = [f"input{position}" for position in range(len(node.inputs))]
+            outputs = [f"output{position}" for position in range(len(node.outputs))]
+            names = {"fail": "FAIL;", "params": "PARAMS", "id": 0, "failure_var": "FAILURE"}
+            support = node.op.c_support_code()
+            yield from [support] if isinstance(support, str) else support
+            yield node.op.c_support_code_apply(node, "node")
+            yield node.op.c_code(node, "node", inputs, outputs, names)
 
 
 def _short_name(op: Any) -> str:

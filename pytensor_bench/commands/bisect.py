@@ -5,17 +5,22 @@ from pytensor_bench import console
 from pytensor_bench.commands import naming, sides
 from pytensor_bench.commands.options import Options, check_writable
 from pytensor_bench.errors import BenchError
+from pytensor_bench.explaining import _reproduction
+from pytensor_bench.explaining._reproduction import Reproduction
 from pytensor_bench.explaining.gathering import Evidence
+from pytensor_bench.histories.history import History
+from pytensor_bench.measuring import _budgets
 from pytensor_bench.measuring.pairing import Budget
 from pytensor_bench.reports import bisection
 from pytensor_bench.searching.bisecting import Bisector, Traced
 from pytensor_bench.searching.explained import explain_causes
 from pytensor_bench.site import explanation
 from pytensor_bench.storage import write_atomically
+from pytensor_bench.verdicts import _unfinished
+from pytensor_bench.verdicts.pairs import is_undecided
+from pytensor_bench.verdicts.rows import badness
 
 _CHANGED = ("slower", "faster", "broken", "fixed")
-# The whole search rests on the ends, so they get more time than `compare` would give them.
-_ENDS_OVER_COMPARE = 3
 
 
 def bisect(span: str, page: Path | None, explains: bool, options: Options) -> int:
@@ -25,7 +30,7 @@ def bisect(span: str, page: Path | None, explains: bool, options: Options) -> in
     if page:
         check_writable(page)
     history = naming.history_for([good, bad or "HEAD"], options.repo, options.library)
-    commits = [history.commit(good), *history.commits(span)]
+    commits = _line(history, good, span)
     seconds = options.budget or math.inf
     bisector = Bisector(history, commits, options.sources(), options.threshold, seconds)
     selected = options.choose(bisector.any_target(), "core", history.project)
@@ -34,10 +39,9 @@ def bisect(span: str, page: Path | None, explains: bool, options: Options) -> in
         raise BenchError(
             "A direct row holds no PyTensor, so no commit can change it. Name another."
         )
-    usual = options.budget_for(chosen)
-    budget = usual if options.budget else Budget(usual.seconds * _ENDS_OVER_COMPARE, True)
-    traced = []
-    for series, (whole, pairs) in bisector.ends(chosen, budget).items():
+    budget = Budget(options.budget) if options.budget else _budgets.for_ends(chosen)
+    ends, traced = bisector.ends(chosen, budget), []
+    for series, (whole, pairs) in ends.items():
         if whole.verdict in _CHANGED:
             traced.append(bisector.trace(series, whole, pairs))
         else:
@@ -47,13 +51,45 @@ def bisect(span: str, page: Path | None, explains: bool, options: Options) -> in
         explain_causes(bisector, traced, explained)
     if page and explained:
         write_atomically(page, explanation.page(next(iter(explained.values()))))
-    report = bisection.report(history, traced, explained, options.repeated())
+    reproductions = _reproductions(bisector, traced) if options.markdown_file else {}
+    report = bisection.report(history, traced, explained, options.repeated(), reproductions)
     report.deliver(options.json_file, options.markdown_file)
-    if any(each.whole.verdict == "inconclusive" for each in traced):
+    if any(row.verdict == "inconclusive" and is_undecided(pairs) for row, pairs in ends.values()):
         console.note("Some ends are not settled. The same command goes on with their pairs.")
     else:
         bisector.journal.discard()
-    if all(each.whole.verdict == "skipped" for each in traced):
-        console.note("error: Nothing that was selected runs on either end. The report says why.")
+    if any(each.causes for each in traced):
+        return 0
+    rows = {each.series.name: (each.whole, ends[each.series][1]) for each in traced}
+    if complaint := _unfinished.why_not_done(rows):
+        console.note(f"error: {complaint}")
         return 2
-    return 0 if any(each.causes for each in traced) else 1
+    return 1
+
+
+def _line(history: History, good: str, span: str) -> list[str]:
+    """Each commit follows its parent, or the first would be blamed for what only GOOD has."""
+    commits = history.commits(span)
+    start = history.facts(commits[0]).parent
+    if not start:
+        raise BenchError(
+            f"The ends of {span} have no commit in common. "
+            "If the clone is shallow, run `git fetch --unshallow --tags`."
+        )
+    if start != history.commit(good):
+        console.note(
+            f"{good} is not on the first-parent line of the other end, so the search starts from "
+            f"{history.label(start)}, where the two part."
+        )
+    return [start, *commits]
+
+
+def _reproductions(bisector: Bisector, traced: list[Traced]) -> dict[tuple[str, str], Reproduction]:
+    """For the worst series of each pair of commits."""
+    found = [(each.series, cause) for each in traced for cause in each.causes]
+    made = {}
+    for series, cause in sorted(found, key=lambda pair: badness(pair[1].verdict, pair[1].ratio)):
+        if (cause.before, cause.after) not in made and (sides := bisector.sides_of(cause)):
+            console.note(f"Trying a script for {series.name} on {sides[1].label}")
+            made[cause.before, cause.after] = _reproduction.of(series, *sides)
+    return made

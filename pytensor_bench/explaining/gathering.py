@@ -4,6 +4,7 @@ import contextlib
 import math
 import statistics
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,10 +16,13 @@ from pytensor_bench.measuring.interleaving import Entrant, race
 from pytensor_bench.measuring.series import Outcome, Series
 from pytensor_bench.measuring.target import Target
 from pytensor_bench.measuring.worker import BrokenError
+from pytensor_bench.verdicts import estimates
 from pytensor_bench.verdicts.estimates import median_log_ratio
+from pytensor_bench.verdicts.pairs import ROW_ERROR_RATE
 from pytensor_bench.verdicts.rows import Row
 
 _PROFILED_ROUNDS = 10
+_LUCK_OF_A_PROCESS = 0.03
 
 
 @dataclass
@@ -30,9 +34,13 @@ class Side:
     ops: dict[str, int] = field(default_factory=dict)
     rewrites: dict[str, int] = field(default_factory=dict)
     source: list[str] = field(default_factory=list)
+    # Of PyTensor's functions that link or run it, those whose source differs on the other side.
+    implementation: dict[str, list[str]] = field(default_factory=dict)
     seconds: float | None = None
     # Without PyTensor's wrapper.
     kernel_seconds: float | None = None
+    # How far the split into wrapper and kernel may be out.
+    split_margin: float = 0.0
     op_shares: dict[str, float] = field(default_factory=dict)
     profile: Profile = field(default_factory=dict)
     allocations: float | None = None
@@ -67,7 +75,26 @@ def gather(series: Series, base: Target, head: Target, row: Row) -> Evidence:
         if series.unit == "seconds" and all(entrant.samples for entrant in entrants):
             _times(sides, entrants, bare, row.ratio if is_time else None)
             _profiles(sides, entrants)
+    if all(side.graph for side in sides):
+        _implementations(series, sides, (base, head))
     return Evidence(series, row, *sides)
+
+
+def _implementations(
+    series: Series, sides: tuple[Side, Side], targets: tuple[Target, Target]
+) -> None:
+    def ask(side: Side, target: Target) -> dict[str, list[str]]:
+        with Crew(target) as crew, _tolerating(side, "the source of its functions"):
+            calls = side.outcome.status == "ok"
+            worker = crew.worker(series)
+            return worker.ask("implementation", series.timeout, name=series.name, calls=calls)
+        return {}
+
+    with ThreadPoolExecutor() as pool:
+        before, after = pool.map(ask, sides, targets)
+    edited = [name for name in before if after.get(name, before[name]) != before[name]]
+    for side, sources in zip(sides, (before, after), strict=True):
+        side.implementation = {name: sources[name] for name in edited}
 
 
 def _times(
@@ -82,6 +109,15 @@ def _times(
         if bare and bare[position].samples:
             share = median_log_ratio(bare[position].samples, whole[position].samples) or 0
             side.kernel_seconds = times[position] * min(1, math.exp(share))
+            side.split_margin = times[position] * _margin(bare[position], whole[position])
+
+
+def _margin(bare: Entrant, whole: Entrant) -> float:
+    """Of the kernel's share of a call: the scatter of the turns, and one process's luck."""
+    logs = [math.log(a / b) for a, b in zip(bare.samples, whole.samples, strict=True)]
+    estimate = estimates.best(logs)
+    relative = math.hypot(estimate.margin(ROW_ERROR_RATE), _LUCK_OF_A_PROCESS)
+    return min(1, relative * math.exp(min(0, estimate.centre)))
 
 
 def _profiles(sides: tuple[Side, Side], entrants: list[Entrant]) -> None:

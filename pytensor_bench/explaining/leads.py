@@ -1,6 +1,8 @@
 """The evidence as sentences, the one that accounts for most of the change first."""
 
-from collections import Counter
+import math
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -11,6 +13,7 @@ from pytensor_bench.units import listing, quantity
 # A smaller part of the change is within the error of a profile.
 _SMALLEST_SHARE = 0.15
 _MOST_NAMED = 6
+_MACHINE = re.compile(r"a body run by (?P<machine>\w+) inside (?P<op>.+)")
 _ABSENT = Function("")
 
 
@@ -61,17 +64,38 @@ def _structure(evidence: Evidence) -> Iterator[Lead]:
         yield Lead(f"The dependencies differ: {listing(versions)}.", 0.6)
     if not (base.graph and head.graph):
         return
-    if ops := count_changes(base.ops, head.ops):
+    yield from _machines(evidence)
+    if edited := list(head.implementation):
+        # With the same graph, nothing else can have changed what runs.
+        weight = 1.2 if base.graph == head.graph and len(edited) <= _MOST_NAMED else 0.3
+        yield Lead(f"Functions that link or run it were edited: {_some(edited)}.", weight)
+    ops = [row for row in count_changes(base.ops, head.ops) if not _MACHINE.fullmatch(row[0])]
+    if ops:
         named = "; ".join(f"{name}, {a} to {b}" for name, a, b in ops[:_MOST_NAMED])
         yield Lead(f"The compiled graph differs: {named}.", 0.5)
-    elif base.graph != head.graph:
+    elif base.ops == head.ops and base.graph != head.graph:
         yield Lead("The compiled graph has the same Ops, with other settings or inputs.", 0.3)
     for side, other in ((head, base), (base, head)):
         if only := sorted(set(side.rewrites) - set(other.rewrites)):
-            named = ", ".join(only[:_MOST_NAMED]) + (" and more" if only[_MOST_NAMED:] else "")
-            yield Lead(f"Rewrites that fire only on {side.label}: {named}.", 0.2)
+            yield Lead(f"Rewrites that fire only on {side.label}: {_some(only)}.", 0.2)
     if base.source != head.source:
         yield Lead("The code that PyTensor generates for the backend differs.", 0.25)
+
+
+def _machines(evidence: Evidence) -> Iterator[Lead]:
+    """It leads, since the new functions that a profile then shows are only its symptoms."""
+    lost: dict[str, list[str]] = defaultdict(list)
+    gained: dict[str, list[str]] = defaultdict(list)
+    for name, before, after in count_changes(evidence.base.ops, evidence.head.ops):
+        if found := _MACHINE.fullmatch(name):
+            (gained if after > before else lost)[found["op"]].append(found["machine"])
+    for op in lost.keys() & gained.keys():
+        old, new = (" and ".join(machines[op]) for machines in (lost, gained))
+        yield Lead(f"{old} became {new}: another virtual machine runs the body of {op}.", 2)
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:_MOST_NAMED]) + (" and more" if names[_MOST_NAMED:] else "")
 
 
 def _layers(evidence: Evidence, change: float) -> Iterator[Lead]:
@@ -80,10 +104,13 @@ def _layers(evidence: Evidence, change: float) -> Iterator[Lead]:
     if base.seconds and head.seconds and base.kernel_seconds and head.kernel_seconds:
         kernel = base.kernel_seconds, head.kernel_seconds
         wrapper = base.seconds - kernel[0], head.seconds - kernel[1]
-        kernel_share = (kernel[1] - kernel[0]) / change
-        name, times = ("kernel", kernel) if kernel_share > 0.5 else ("wrapper", wrapper)
-        # It says where to look and not what at, so it ranks below whatever does.
-        yield Lead(f"Most of the change is in the {name}: {_from_to(*times)}.", 0.4)
+        margin = math.hypot(base.split_margin, head.split_margin)
+        share = (kernel[1] - kernel[0]) / change
+        if abs(share - 0.5) * abs(change) > margin:
+            kernel_share = share
+            name, times = ("kernel", kernel) if share > 0.5 else ("wrapper", wrapper)
+            # It says where to look and not what at, so it ranks below whatever does.
+            yield Lead(f"Most of the change is in the {name}: {_from_to(*times)}.", 0.4)
     before, after = base.allocations, head.allocations
     if before is not None and after is not None and (after - before) * change > 0:
         size = abs(after - before) / max(before, after)

@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from pytensor_bench.explaining._reproduction import Reproduction
 from pytensor_bench.explaining.gathering import Evidence
 from pytensor_bench.histories.history import History
-from pytensor_bench.reports import explanation
+from pytensor_bench.reports import _bug_report, explanation
 from pytensor_bench.reports.comparison import exactly
 from pytensor_bench.reports.document import Block, Bullets, Code, Heading, Link, Report, Table
 from pytensor_bench.searching.bisecting import Traced
@@ -24,8 +25,9 @@ def report(
     traced: Sequence[Traced],
     explained: Mapping[tuple[str, str], Evidence],
     options: Sequence[str],
+    reproductions: Mapping[tuple[str, str], Reproduction] | None = None,
 ) -> Report:
-    """`explained` is by the commits on each side of a cause."""
+    """`explained` and `reproductions` are by the commits on each side of a cause."""
     found = [(each.series.name, cause) for each in traced for cause in each.causes]
     groups: dict[tuple[str, str], list[Found]] = defaultdict(list)
     for name, cause in sorted(found, key=lambda pair: badness(pair[1].verdict, pair[1].ratio)):
@@ -40,9 +42,12 @@ def report(
         opening.append("The ends are not shown to differ, so no commit is named.")
     terminal, markdown = list(opening), list(opening)
     for key, group in groups.items():
-        blocks = section(history, group, options)
-        terminal += blocks
-        markdown += [*blocks, *(explanation.details(explained[key]) if key in explained else [])]
+        terminal += section(history, group, options)
+        markdown += section(history, group, _bug_report.portable(options))
+        if history.kind == "commits" and group[0][1].kind != "era":
+            markdown.append("Run that in a clone of PyTensor that has both commits.")
+        markdown += _bug_report.blocks(group[0][0], (reproductions or {}).get(key))
+        markdown += explanation.details(explained[key]) if key in explained else []
     data = {
         "changes": [_data(history, *pair) for group in groups.values() for pair in group],
         "ends": [{"benchmark": each.series.name, **vars(each.whole)} for each in traced],

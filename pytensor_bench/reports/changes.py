@@ -76,7 +76,7 @@ def _raw_values(record: Record, units: dict[str, str], label: Callable[[str], st
         for name, each in sorted(record.readings.items())
         if name in units
     ]
-    return Table(["benchmark", label(record.commit)], rows, (1,))
+    return Table(["benchmark", f"raw, on {label(record.commit)}"], rows, (1,))
 
 
 def _revision_data(

@@ -1,6 +1,7 @@
 """What `pytensor-bench explain` says, in the terminal and in Markdown."""
 
 import difflib
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,9 +13,11 @@ from pytensor_bench.units import change, quantity
 
 _MOST_ROWS = 12
 _MOST_LINES_IN_A_TERMINAL = 40
+# A smaller part of the change is within the error of a profile.
+_SMALLEST_SHARE = 0.1
 NOTHING_FOUND = (
-    "Nothing was found: the compiled graph, the rewrites, the generated code and the dependencies "
-    "are the same, and no part of the profile stands out."
+    "Nothing was found in the compiled graph, the rewrites, the generated code, the functions "
+    "that link and run it, the dependencies or the profile."
 )
 
 
@@ -37,9 +40,11 @@ def title(evidence: Evidence) -> str:
 
 def findings(evidence: Evidence) -> list[Block]:
     found = leads(evidence)
-    blocks: list[Block] = [Bullets(found) if found else NOTHING_FOUND]
+    is_whole = all(side.graph and not side.gaps for side in (evidence.base, evidence.head))
+    nothing = NOTHING_FOUND if is_whole else "Nothing was found in what could be compared."
+    blocks: list[Block] = [Bullets(found) if found else nothing]
     if evidence.row.verdict in ("unchanged", "inconclusive"):
-        blocks.insert(0, "No change in time is confirmed, so none is laid at any function's door.")
+        blocks.insert(0, "No change in time is confirmed, so no function is blamed for one.")
     return [*blocks, *evidence.base.gaps, *evidence.head.gaps]
 
 
@@ -57,8 +62,12 @@ def details(evidence: Evidence, most_lines: int | None = None) -> list[Folded]:
             if rewrites and base.graph and head.graph
             else []
         ),
+        "PyTensor's functions that link or run it": _edits(evidence, most_lines),
         "The generated code": _difference(base.source, head.source, labels, most_lines),
     }
+    if head.implementation and base.source == head.source:
+        # That its text is the same would be true, and would mislead.
+        del sections["The generated code"]
     return [Folded(name, blocks) for name, blocks in sections.items() if blocks]
 
 
@@ -82,19 +91,31 @@ def _time_tables(evidence: Evidence) -> list[Block]:
     if not (base.seconds and head.seconds):
         return []
 
-    def table(title: str, times: dict[str, tuple[float, float]], is_ranked: bool = True) -> Table:
-        names = sorted(times, key=lambda name: -abs(times[name][1] - times[name][0]) * is_ranked)
-        rows = [
-            [name, *map(quantity, times[name]), _signed(times[name][1] - times[name][0])]
-            for name in names[:_MOST_ROWS]
-        ]
-        return Table([title, base.label, head.label, "difference"], rows, (1, 2, 3))
+    is_change = evidence.row.verdict in ("slower", "faster")
+    least = _SMALLEST_SHARE * abs(head.seconds - base.seconds) if is_change else math.inf
+    headers = [base.label, head.label, "difference"]
 
-    parts = {"the whole call": (base.seconds, head.seconds)}
+    def table(title: str, times: dict[str, tuple[float, float]]) -> Table:
+        """What has changed comes first, and then what takes longest."""
+        order = {n: (abs(b - a) >= least and abs(b - a), a + b) for n, (a, b) in times.items()}
+        rows = [
+            [name, *map(quantity, times[name]), _signed(times[name][1] - times[name][0], least)]
+            for name in sorted(times, key=order.__getitem__, reverse=True)[:_MOST_ROWS]
+        ]
+        return Table([title, *headers], rows, (1, 2, 3))
+
+    whole = base.seconds, head.seconds
+    parts = [["the whole call", *map(quantity, whole), _signed(whole[1] - whole[0], least)]]
     blocks: list[Block] = []
     if base.kernel_seconds and head.kernel_seconds:
         kernel = base.kernel_seconds, head.kernel_seconds
-        parts |= {"wrapper": (base.seconds - kernel[0], head.seconds - kernel[1]), "kernel": kernel}
+        wrapper = whole[0] - kernel[0], whole[1] - kernel[1]
+        margins = base.split_margin, head.split_margin
+        noise = max(least, math.hypot(*margins))
+        parts += [
+            ["wrapper", *map(_above, wrapper, margins), _signed(wrapper[1] - wrapper[0], noise)],
+            ["kernel", *map(quantity, kernel), _signed(kernel[1] - kernel[0], noise)],
+        ]
         ops = {
             name: (base.op_shares.get(name, 0) * kernel[0], head.op_shares.get(name, 0) * kernel[1])
             for name in sorted({*base.op_shares, *head.op_shares})
@@ -114,7 +135,23 @@ def _time_tables(evidence: Evidence) -> list[Block]:
         blocks.append(
             "cProfile's times are scaled to the unprofiled call. They overstate short functions."
         )
-    return [table("part", parts, is_ranked=False), *blocks]
+    note = "A difference that could be noise is left blank."
+    return [Table(["part", *headers], parts, (1, 2, 3)), *blocks, note]
+
+
+def _above(seconds: float, margin: float) -> str:
+    """A wrapper's time is a difference of two calls, which may be far longer than it."""
+    return quantity(seconds) if seconds > 2 * margin else "too small to tell"
+
+
+def _edits(evidence: Evidence, most_lines: int | None) -> list[Block]:
+    before, after = evidence.base.implementation, evidence.head.implementation
+    lines = [
+        line
+        for name in after
+        for line in (f"# {name}", *_diff(before[name], after[name], ["", ""])[2:])
+    ]
+    return _listing(lines, most_lines) if lines else []
 
 
 def _difference(
@@ -122,14 +159,20 @@ def _difference(
 ) -> list[Block]:
     if not (before and after):
         return []
-    lines = list(difflib.unified_diff(before, after, labels[0], labels[1], n=2, lineterm=""))
-    if not lines:
-        return ["It is the same on both sides."]
-    lines = ["..." if line.startswith("@@") else line for line in lines]
+    lines = _diff(before, after, labels)
+    return _listing(lines, most_lines) if lines else ["It is the same on both sides."]
+
+
+def _diff(before: Sequence[str], after: Sequence[str], labels: list[str]) -> list[str]:
+    lines = difflib.unified_diff(before, after, labels[0], labels[1], n=2, lineterm="")
+    return ["..." if line.startswith("@@") else line for line in lines]
+
+
+def _listing(lines: list[str], most_lines: int | None) -> list[Block]:
     shown = lines[:most_lines]
     rest = [f"{len(lines) - len(shown)} more lines are in --markdown and --html."]
     return [Code("\n".join(shown), "diff"), *(rest if shown != lines else [])]
 
 
-def _signed(seconds: float) -> str:
-    return ("+" if seconds > 0 else "") + quantity(seconds)
+def _signed(seconds: float, least: float) -> str:
+    return ("+" if seconds > 0 else "") + quantity(seconds) if abs(seconds) >= least else ""

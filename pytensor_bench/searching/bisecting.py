@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from pytensor_bench import console
@@ -91,15 +91,31 @@ class Bisector:
             causes.append(self._cause(found.low, found.high, verdict.kind, found.kind, **figures))
             if found.kind == "step" and (found.low, found.high) not in self._steps:
                 self._steps.append((found.low, found.high))
-        return Traced(series, whole, causes)
+        return Traced(series, whole if causes else self._withdrawn(series, whole), causes)
 
     def sides_of(self, cause: Cause) -> tuple[Target, Target] | None:
         """The installs between which it was confirmed, if both build."""
+        base, head = map(self._target, self._positions(cause))
+        return (base, head) if isinstance(base, Target) and isinstance(head, Target) else None
+
+    def _pairs_of(self, series: Series, cause: Cause) -> Pairs | None:
+        """Those that confirmed it."""
+        if cause.ratio is None:
+            return None
+        return self._question(series, *self._positions(cause), "confirm", is_undecided).pairs
+
+    def _positions(self, cause: Cause) -> tuple[int, int]:
         commits = [point.commit for point in self._points]
         low = self._last - commits[::-1].index(cause.before)
-        low, high = (low - 1, low) if cause.kind == "era" else (low, commits.index(cause.after))
-        base, head = self._target(low), self._target(high)
-        return (base, head) if isinstance(base, Target) and isinstance(head, Target) else None
+        return (low - 1, low) if cause.kind == "era" else (low, commits.index(cause.after))
+
+    def _withdrawn(self, series: Series, whole: Row) -> Row:
+        """The ends as their second set of pairs has them."""
+        again = self._question(series, 0, self._last, "confirm", is_undecided)
+        row = row_of(*again.outcomes, again.pairs)
+        reason = f"withdrawn: the first pairs read {change(whole.ratio)}, and new ones did not"
+        verdict = "unchanged" if row.verdict == "unchanged" else "inconclusive"
+        return replace(row, verdict=verdict, reason=reason)
 
     def _measure(
         self, series: Series, low: int, high: int, aim: str, wants_more: Callable[[Pairs], bool]

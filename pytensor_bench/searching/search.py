@@ -10,8 +10,9 @@ from typing import Literal
 from pytensor_bench.verdicts.pairs import Pairs, Verdict, is_undecided, judge
 
 # Pairs between two positions, added while the rule wants more. None if the higher can't run.
-# Those for narrowing are kept apart from those for judging, which must not share their luck.
-Measure = Callable[[int, int, Literal["narrow", "judge"], Callable[[Pairs], bool]], Pairs | None]
+# Each aim has pairs of its own, so that a finding does not share the luck that led to it.
+_Aim = Literal["narrow", "judge", "confirm"]
+Measure = Callable[[int, int, _Aim, Callable[[Pairs], bool]], Pairs | None]
 
 _EFFORTS = (1, 3)
 _LEAST_SPREAD = 0.01
@@ -36,13 +37,16 @@ class Search:
         self._holes: set[int] = set()
 
     def changes(self, low: int, high: int, whole: Pairs) -> list[Finding]:
-        """`whole` is from the two ends. Oldest first."""
+        """Oldest first. `whole` is from the two ends, and only new pairs confirm a finding."""
         total = judge(whole)
         if not total.is_change:
             return []
         step = self._step(low, high, whole)
         if step is None:
-            return [Finding("drift", low, high, total)]
+            again = self._confirmed(low, high)
+            return (
+                [Finding("drift", low, high, again)] if again and again.kind == total.kind else []
+            )
         rest = math.log((total.ratio or 1) / (step.verdict.ratio or 1))
         if abs(rest) < math.log1p(whole.threshold):
             return [step]
@@ -58,10 +62,13 @@ class Search:
         # A wrong turn ends at a commit that its parent acquits, and the next try takes more pairs.
         narrowed = (self._narrow(low, high, whole, effort) for effort in _EFFORTS)
         for ends in filter(None, itertools.chain(hinted, narrowed)):
-            pairs = self._measure(*ends, "judge", is_undecided)
-            if pairs and judge(pairs).is_change and self._is_tight(*ends):
-                return Finding("step", *ends, judge(pairs))
+            if (verdict := self._confirmed(*ends)) and self._is_tight(*ends):
+                return Finding("step", *ends, verdict)
         return None
+
+    def _confirmed(self, low: int, high: int) -> Verdict | None:
+        pairs = self._measure(low, high, "confirm", is_undecided)
+        return judge(pairs) if pairs and judge(pairs).is_change else None
 
     def _is_tight(self, low: int, high: int) -> bool:
         """What can't run for another series may be fine for this one."""

@@ -37,7 +37,7 @@ def shell(new_shell, history):
 def test_an_interrupted_search_goes_on_and_names_the_commit_right_after_good(
     shell, history, new_page
 ):
-    arguments = "bisect", f"{history.good}..{history.still_slow}", *ONE
+    arguments = "bisect", f"{history.good}..{history.still_slow}", *ONE, "--repo", history.repo.path
     command = [sys.executable, "-m", "pytensor_bench", *arguments]
     with subprocess.Popen(command, cwd=shell.folder, stderr=subprocess.PIPE, text=True) as first:
         next(line for line in first.stderr if line.startswith("Searching"))
@@ -57,6 +57,9 @@ def test_an_interrupted_search_goes_on_and_names_the_commit_right_after_good(
     assert f"https://github.com/someone/pytensor/commit/{history.slow}" in done.stdout
     markdown = (shell.folder / "bug.md").read_text()
     assert "by test" in markdown and "@everyone" not in markdown and "<b>" not in markdown
+    assert str(history.repo.path.parent) not in markdown
+    assert "numpy 2.3.5" in markdown and "Machine: " in markdown
+    assert "pytensor.function(" in markdown and markdown.count("microseconds a call") == 3
     page = new_page((shell.folder / "why.html").as_uri())
     page.goto((shell.folder / "why.html").as_uri())
     expect(page.locator(".frame", has_text="dawdle")).to_have_count(1)
@@ -68,6 +71,22 @@ def test_a_commit_that_does_not_build_is_listed_beside_the_first_broken_one(shel
     assert (change["verdict"], change["commits"]) == ("broken", [history.hidden, history.wrong])
 
 
+def test_a_branch_is_not_blamed_for_lacking_what_main_has_gained_since(shell, history):
+    repo = history.repo
+    feature = repo.git(
+        "commit-tree", "-p", history.slow, "-m", "Feature", f"{history.slow}^{{tree}}"
+    )
+    faster = repo.git("commit-tree", "-p", history.slow, "-m", "Faster", f"{history.good}^{{tree}}")
+    done = shell.report("bisect", f"{faster}..{feature}", *ONE)
+    assert (done.returncode, done.data["changes"]) == (1, [])
+    assert f"starts from {history.slow[:8]}" in done.stderr
+
+
+def test_ends_that_the_budget_leaves_unsettled_are_a_job_not_done(shell, history):
+    done = shell.report("bisect", f"{history.good}..{history.slow}", *ONE, "--budget", "0.1")
+    assert (done.returncode, "look like a change" in done.stderr) == (2, True)
+
+
 def test_a_flat_range_names_nobody(shell, history):
     done = shell.report("bisect", f"{history.slow}..{history.still_slow}", *ONE)
     assert (done.returncode, done.data["changes"]) == (1, [])
@@ -75,6 +94,7 @@ def test_a_flat_range_names_nobody(shell, history):
 
 def test_explain_says_so_when_it_finds_nothing(shell, history):
     done = shell.report("explain", history.good, history.good, *ONE)
+    assert done.data["base"]["source"] and not done.data["base"]["gaps"]
     assert (done.returncode, done.data["leads"], "Nothing was found" in done.stdout) == (
         0,
         [],
@@ -88,5 +108,6 @@ def test_explain_shows_what_differs_inside_a_loop_free_of_ids(shell):
     )
     base, head = (done.data[side] for side in ("base", "head"))
     assert set(base["graph"]) ^ set(head["graph"]) == {"    run by CVM", "    run by Loop"}
+    assert done.data["leads"][0].startswith("CVM became Loop")
     assert base["rewrites"] and "Scan" in head["op_shares"]
     assert head["profile"]["Loop.__call__"]["calls"] == pytest.approx(10)

@@ -1,6 +1,7 @@
 """Real pairs. The changes are hundredfold and the threshold twofold, so luck decides nothing."""
 
 import json
+import re
 import shlex
 import shutil
 
@@ -92,14 +93,36 @@ def test_a_head_that_does_not_build_is_broken(shell, edit):
     assert (done.returncode, verdicts(done)) == (1, {EXP: "broken"})
 
 
-def test_what_the_budget_cuts_off_is_inconclusive_and_two_stacks_are_announced(shell):
+def test_what_the_budget_cuts_off_is_a_job_not_done_and_two_stacks_are_announced(shell):
     done = shell.report("compare", "2.26.4", "3.1.1", *ONE, "--budget", "1")
     assert (done.returncode, verdicts(done), done.data["same_stack"]) == (
-        0,
+        2,
         {EXP: "inconclusive"},
         False,
     )
     assert "code and dependencies changed together" in done.stdout
+    assert "This comparison is incomplete" in done.stdout
+
+
+def test_a_backend_that_fails_on_both_sides_is_failing_and_not_a_declared_skip(shell, edit):
+    tree = edit("raise ImportError('no')", "pytensor/link/jax/dispatch/__init__.py")
+    selection = "-b", r"\.Exp\.time_jax\(True", "-b", r"Fibonacci\.time_torch\(10\)"
+    done = shell.report("compare", tree, tree, *ONE, *selection)
+    assert "1 failing, 1 skipped, 1 unchanged" in done.stdout.splitlines()[0]
+    assert verdicts(done)["overhead.Exp.time_jax(True)"] == "skipped"
+
+
+def test_explain_shows_an_edit_to_a_numba_ops_implementation(shell, edit):
+    file = "pytensor/link/numba/dispatch/extra_ops.py"
+    tree = edit("", file)
+    source = (tree / file).read_text()
+    assert "return np.cumsum(x)" in source
+    (tree / file).write_text(source.replace("return np.cumsum(x)", "return np.cumsum(x.copy())"))
+    selection = "-b", r"CumulativeSum\.time_numba\(500", "--budget", "1"
+    done = shell.report("explain", "main", tree, *selection)
+    assert f"numba_funcify_CumOp ({file})" in done.data["leads"][0]
+    assert re.search(r"^ +\+ +return np.cumsum\(x.copy\(\)\)", done.stdout, re.M)
+    assert "The generated code" not in done.stdout
 
 
 def test_another_version_of_a_package_runs_on_one_side_and_leaves_the_lock_alone(shell):

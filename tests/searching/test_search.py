@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pytensor_bench.searching.search import Search, first_of_state
-from pytensor_bench.verdicts.pairs import Pairs, is_undecided
+from pytensor_bench.verdicts.pairs import Pairs, is_undecided, judge
 
 
 class MadeUp:
@@ -65,9 +65,14 @@ def test_a_speed_up_that_a_larger_slowdown_hides_is_found_too():
     assert MadeUp({10: 0.8, 40: 2.0}, 64).ends_found() == [("step", 9, 10), ("step", 39, 40)]
 
 
-@given(SEEDS)
-def test_a_flat_range_names_nobody(seed):
-    assert MadeUp({}, 64, seed).search() == []
+@given(st.sampled_from([1, 2, 64]), SEEDS)
+def test_a_fluke_at_the_ends_of_a_flat_range_is_withdrawn(length, seed):
+    history = MadeUp({}, length, seed)
+    fluke = Pairs("1", 0.05, False, [0.08, 0.081, 0.079, 0.08, 0.082])
+    history.pairs[0, length, "judge"] = fluke
+    assert judge(fluke).kind == "slower"
+    assert history.search() == []
+    assert history.pairs[0, length, "confirm"].log_ratios
 
 
 @given(SEEDS)
