@@ -35,9 +35,9 @@ def suspects(timeline: Timeline) -> set[tuple[str, str]]:
 
 
 class Suspects(OutputPublisher):
-    """Publishing detects the steps anyway. This has no button, and only keeps them."""
+    """Publishing detects the steps anyway. This keeps them, while the graphs are still raw."""
 
-    name, button_label, description, order = "suspects", None, None, 4
+    name, button_label, description, order = "suspects", None, None, -2
 
     @classmethod
     def publish(cls, conf: Any, repo: Any, benchmarks: Any, graphs: Any, revisions: Any) -> None:

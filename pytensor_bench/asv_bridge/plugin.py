@@ -8,6 +8,7 @@ from typing import Any
 
 from asv import util
 from asv.commands import Command, find
+from asv.commands.continuous import Continuous
 from asv.commands.publish import Publish
 from asv.console import log
 from asv.machine import Machine
@@ -16,6 +17,8 @@ from asv.results import Results
 
 from pytensor_bench import console, housekeeping, storage
 from pytensor_bench.asv_bridge import (
+    _continuous,
+    _find,
     configs,
     environment,
     finding,
@@ -36,6 +39,8 @@ def setup() -> None:
     Results.save, Results.load_data = saving.save, saving.load_and_keep_saving
     saving.make_lists_atomic()
     Publish.run = staticmethod(publishing.publish)
+    find.Find.run_from_conf_args, Continuous.run_from_conf_args = _find.run, _continuous.run
+    # For a program that calls asv's own search, Find.run.
     find.run_benchmarks = finding.run_benchmarks
     # Its worker processes would install commits into copies of the environment.
     util.get_multiprocessing = lambda parallel: (1, None)
@@ -43,7 +48,17 @@ def setup() -> None:
     for command in util.iter_subclasses(Command):
         if command.__name__ not in ("Machine", "Quickstart", "Update"):
             writes = command.__name__ not in ("Preview", "Show", "Compare")
-            command.run_from_conf_args = staticmethod(_prepared(command.run_from_conf_args, writes))
+            run = command.run_from_conf_args
+            run = _labelled_raw(run) if command.__name__ in ("Show", "Compare") else run
+            command.run_from_conf_args = staticmethod(_prepared(run, writes))
+
+
+def _labelled_raw(run: Callable[..., Any]) -> Callable[..., Any]:
+    def run_command(conf: Any, args: Any) -> Any:
+        console.note(_continuous.RAW)
+        return run(conf, args)
+
+    return run_command
 
 
 def _prepared(run: Callable[..., Any], writes: bool) -> Callable[..., Any]:

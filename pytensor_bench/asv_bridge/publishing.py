@@ -16,11 +16,11 @@ from asv.console import log
 from asv.repo import get_repo
 
 from pytensor_bench import hardware, storage
-from pytensor_bench.asv_bridge import detecting, repos
+from pytensor_bench.asv_bridge import _paired_graphs, repos
 from pytensor_bench.errors import BenchError
-from pytensor_bench.site import asv_pages, building
+from pytensor_bench.site import _asv_notices, asv_pages, building
 from pytensor_bench.site.contents import Contents
-from pytensor_bench.tracking import alerts, changes, records
+from pytensor_bench.tracking import alerts, records
 from pytensor_bench.tracking.accepted import Accepted
 from pytensor_bench.tracking.timeline import Timeline
 
@@ -79,15 +79,16 @@ def _build(conf: Any, repo: Any, range_spec: Any, pull: bool, scratch: Path) -> 
     draft = copy.copy(conf)
     draft.html_dir = str(scratch / "new")
     draft.results_dir = str(_for_asv(stored, benchmarks, scratch / "results"))
-    asv_started = time.monotonic()
-    _publish(draft, range_spec, False)
-    asv_seconds = time.monotonic() - asv_started
-
     version_of = _versions_in(benchmarks)
     timeline = Timeline(repos.history_of(conf, repo), (each.only(version_of) for each in stored))
+    draft.paired = _paired_graphs.Paired(timeline)
+    asv_started = time.monotonic()
+    _publish(draft, range_spec, False)
+    asv_seconds = time.monotonic() - asv_started - draft.paired.seconds
+
     contents = Contents(
         timeline,
-        changes.courses(timeline, detecting.published),
+        draft.paired.courses,
         benchmarks,
         watch,
         Accepted.read(conf.accepted_file),
@@ -96,6 +97,7 @@ def _build(conf: Any, repo: Any, range_spec: Any, pull: bool, scratch: Path) -> 
     )
     building.build(scratch / "new", contents)
     asv_pages.adapt(scratch / "new", set(timeline.commits))
+    _asv_notices.add(scratch / "new", draft.paired.tallies, contents)
     own_seconds = time.monotonic() - started - asv_seconds
     log.info(f"asv's pages took {asv_seconds:.1f} s, and pytensor-bench's {own_seconds:.1f} s")
 

@@ -21,9 +21,11 @@ from pytensor_bench.measuring.target import Target
 
 
 class Run:
-    def __init__(self, conf: Any, repo: Any, commits: Sequence[str]) -> None:
+    def __init__(
+        self, conf: Any, repo: Any, commits: Sequence[str], machine_name: str | None = None
+    ) -> None:
         self._conf, self._repo = conf, repo
-        self._machine = machine.describe(Path(conf.results_dir))
+        self._machine = machine.describe(Path(conf.results_dir), machine_name)
         self.machine: str = self._machine.machine
         self._environment = ErasEnvironment(conf, "auto", {}, {})
         self._discovery_commit, self.newest = self._newest_that_installs(commits)

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from pytensor_bench.tracking import records
+from pytensor_bench.verdicts.pairs import judge
 from scripts.upstream import EXECUTOR, SLOWDOWN, Upstream
 
 SELECTION = r"overhead\.Exp\.time_c\(True"
@@ -83,15 +84,81 @@ def test_a_subject_stays_text_on_the_site(shell, history, first_run, browse):
     assert not list(shell.folder.rglob("pwned"))
 
 
-def test_asv_find_names_the_slow_commit(shell, history, first_run):
-    done = shell.asv("find", "--skip-save", f"{history.start}^..main", SELECTION)
+def test_asv_find_names_the_slow_commit_and_publish_then_lists_it(new_shell, history):
+    shell = new_shell(str(history.repo.path))
+    done = shell.asv("find", f"{history.mended}..main", SELECTION)
+    assert done.returncode == 0
     assert f"Greatest regression found: {history.slow[:8]}" in done.stdout
+    assert "\x1b[31m" not in done.output
+    assert shell.asv("publish").returncode == 0
+    [entry] = json.loads((shell.folder / "html/commits/regressions.json").read_bytes())[
+        "regressions"
+    ]
+    [(before, _, old, new)] = entry[6]
+    assert (entry[0], before, new > 5 * old) == ("overhead.Exp.time_c(True)", None, True)
 
 
-def test_asv_continuous_sees_it(new_shell, history):
+def test_asv_find_goes_past_an_end_that_does_not_build_and_may_store_nothing(new_shell, history):
+    shell = new_shell(str(history.repo.path))
+    done = shell.asv("find", "--skip-save", f"{history.unbuildable}..main", SELECTION)
+    assert f"Greatest regression found: {history.slow[:8]}" in done.stdout
+    assert "does not build" in done.stdout and not stored(shell)
+
+
+def test_asv_find_says_that_nothing_changed_in_a_flat_range(shell, history):
+    """A graph's size is exact, so luck decides nothing."""
+    done = shell.asv("find", f"{history.mended}..main", r"GraphSize\.track_numba\(.radon")
+    assert (done.returncode, "Nothing changed" in done.stdout) == (0, True)
+    assert "Greatest" not in done.stdout
+
+
+def test_asv_find_does_not_call_a_slowdown_an_improvement(shell, history):
+    done = shell.asv("find", "--invert", f"{history.mended}..{history.slow}", SELECTION)
+    assert "No improvement found" in done.stdout and "Greatest" not in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        (["main~1..main", "Fibonacci"], "more than one benchmark"),
+        (["main~1..main", "Typo"], "No benchmark matches"),
+        (["main..main", SELECTION], "no two commits"),
+        (["--python", "same", "main~1..main", SELECTION], "Leave out --python"),
+    ],
+)
+def test_asv_find_names_what_is_wrong_with_its_arguments(shell, arguments, complaint):
+    done = shell.asv("find", *arguments)
+    assert (done.returncode, complaint in done.output) == (1, True)
+    assert "Traceback" not in done.output
+
+
+def test_asv_continuous_sees_it_and_keeps_its_pairs(new_shell, history):
     shell = new_shell(str(history.repo.path))
     done = shell.asv("continuous", "-b", SELECTION, history.mended, history.slow)
     assert (done.returncode, "PERFORMANCE DECREASED" in done.stdout) == (1, True)
+    [pairs] = stored(shell)[history.slow].notes.pairs[history.mended].values()
+    assert (judge(pairs).kind, pairs.threshold) == ("slower", 0.03)
+
+
+def test_asv_continuous_is_not_misled_by_raw_times(new_shell, history):
+    """The workload dawdles only under asv's own runner, and only on the head."""
+    shell = new_shell(str(history.repo.path))
+    (shell.folder / "workloads/moody.py").write_text(
+        "import os, time, numpy as np, pytensor.tensor as pt\n"
+        "def build():\n"
+        "    x = pt.vector()\n"
+        "    return [x], -x, [np.ones(3)]\n"
+        f"IS_HEAD = '{history.mended[:8]}' in os.environ['PYTENSOR_BENCH_VERSION']\n"
+        "IS_SLOW = IS_HEAD and 'PYTENSOR_BENCH_REPORT' in os.environ\n"
+        "def direct_numpy(x):\n"
+        "    IS_SLOW and time.sleep(0.003)\n"
+        "    return -x\n"
+    )
+    selection = "-b", "moody.time_direct_numpy", history.merge, history.mended
+    paired = shell.asv("continuous", "--factor", "2", *selection)
+    assert (paired.returncode, "NOT SIGNIFICANTLY CHANGED" in paired.stdout) == (0, True)
+    raw = shell.asv("continuous", "--no-stats", *selection)
+    assert (raw.returncode, "These are raw times" in raw.stdout) == (1, True)
 
 
 def test_tags_are_stored_by_commit_and_drawn_even_off_the_line(new_shell, history):

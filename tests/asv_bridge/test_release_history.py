@@ -81,7 +81,7 @@ def test_the_site_draws_its_graphs_without_the_network_and_shows_the_crash(shell
 
 def test_asv_compare_reads_the_results(shell):
     done = shell.asv("compare", *CONFIG, "rel-3.0.7", "rel-3.1.1")
-    assert done.returncode == 0
+    assert (done.returncode, "raw times" in done.stderr) == (0, True)
     assert any(NUMBA in line and "failed" in line for line in done.stdout.splitlines())
 
 

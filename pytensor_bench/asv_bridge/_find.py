@@ -1,0 +1,176 @@
+"""`asv find`, by the paired search that `bisect` uses, with asv's arguments and its last line."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from asv.console import log
+from asv.environment import get_environments
+from asv.repo import get_repo
+
+from pytensor_bench.asv_bridge import _stored_pairs
+from pytensor_bench.asv_bridge.environment import ErasEnvironment
+from pytensor_bench.asv_bridge.running import Run
+from pytensor_bench.console import printable
+from pytensor_bench.environments import eras
+from pytensor_bench.errors import BenchError, UnbuildableError
+from pytensor_bench.histories.history import History
+from pytensor_bench.measuring import _budgets
+from pytensor_bench.measuring.catalogue import Selection
+from pytensor_bench.measuring.series import Series
+from pytensor_bench.measuring.target import Sources, Target
+from pytensor_bench.reports import bisection
+from pytensor_bench.searching.bisecting import Bisector
+from pytensor_bench.units import change
+from pytensor_bench.verdicts.causes import Cause
+from pytensor_bench.verdicts.pairs import Pairs
+from pytensor_bench.verdicts.rows import Row
+
+
+@dataclass(frozen=True)
+class _Found:
+    series: Series
+    cause: Cause
+    # Those that confirmed it. A failure has none.
+    pairs: Pairs | None
+
+    @property
+    def log_ratio(self) -> float:
+        """As in stock asv, a call that no longer ends in time is the greatest of slowdowns."""
+        if self.cause.ratio:
+            return math.log(self.cause.ratio)
+        if "timed out" in (self.cause.reason or ""):
+            return math.inf if self.cause.verdict == "broken" else -math.inf
+        return 0.0
+
+
+@dataclass
+class _Finder:
+    history: History
+    sources: Sources
+    found: list[_Found] = field(default_factory=list)
+    # The verdict on the ends of each stretch that was searched.
+    wholes: list[tuple[Series, Row]] = field(default_factory=list)
+
+    def search(self, chosen: Sequence[Series], commits: list[str]) -> None:
+        if len(commits) < 2:
+            return
+        bisector = Bisector(self.history, commits, self.sources)
+        for series, (whole, pairs) in bisector.ends(chosen, _budgets.for_ends(chosen)).items():
+            if whole.verdict in ("slower", "faster", "broken", "fixed"):
+                traced = bisector.trace(series, whole, pairs)
+                whole = traced.whole
+                for cause in traced.causes:
+                    self.found.append(_Found(series, cause, bisector._pairs_of(series, cause)))
+                    # The commits on which it runs may hold a change of speed as well.
+                    if cause.verdict == "broken":
+                        self.search([series], commits[: commits.index(cause.before) + 1])
+                    elif cause.verdict == "fixed":
+                        self.search([series], commits[commits.index(cause.after) :])
+            self.wholes.append((series, whole))
+        bisector.journal.discard()
+
+    def towards(self, sign: int) -> list[_Found]:
+        return [each for each in self.found if sign * each.log_ratio > 0]
+
+
+def run(conf: Any, args: Any) -> int:
+    _refuse_other_environments(conf, args)
+    repo = get_repo(conf)
+    repo.pull()
+    history, sign = repo.history, -1 if args.invert else 1
+    commits = _with_parent(history, repo.get_hashes_from_range(args.range)[::-1])
+    if len(commits) < 2:
+        raise BenchError(f"{args.range} holds no two commits to compare. Write it as GOOD..BAD.")
+    asv_run = Run(conf, repo, commits, args.machine)
+    chosen = _one_benchmark(args.bench, asv_run.newest, history.project)
+    finder = _Finder(history, conf.sources)
+    finder.search(chosen, commits)
+    if not finder.towards(sign) and len(commits) > 2:
+        # A change that a later one undoes leaves the ends alike.
+        middle = len(commits) // 2
+        finder.search(chosen, commits[: middle + 1])
+        finder.search(chosen, commits[middle:])
+
+    steps = [each for each in finder.towards(sign) if each.cause.kind == "step"]
+    greatest = max(steps, key=lambda each: sign * each.log_ratio, default=None)
+    if greatest and not args.skip_save:
+        _store(greatest, asv_run, Path(conf.results_dir))
+    for line in dict.fromkeys(_described(history, finder.found)):
+        log.info(line)
+    wanted = "improvement" if args.invert else "regression"
+    if greatest:
+        log.info(f"Greatest {wanted} found: {repo.get_decorated_hash(greatest.cause.after, 8)}")
+        return 0
+    return _name_no_commit(finder, wanted, sign)
+
+
+def _refuse_other_environments(conf: Any, args: Any) -> None:
+    is_ours = all(isinstance(e, ErasEnvironment) for e in get_environments(conf, args.env_spec))
+    if not is_ours or args.launch_method == "forkserver":
+        raise BenchError(
+            "Each commit runs on its era's packages, in new processes. "
+            "Leave out --python, --environment and --launch-method."
+        )
+
+
+def _with_parent(history: History, commits: list[str]) -> list[str]:
+    """A..B leaves A out, and without it the commit right after A could not be named."""
+    parent = history.facts(commits[0]).parent if commits else None
+    if not parent:
+        return commits
+    try:
+        revision = history.revision(parent)
+        if history.project == "pytensor":
+            eras.fitting(revision.version)
+    except UnbuildableError:
+        return commits
+    return [parent, *commits]
+
+
+def _one_benchmark(pattern: str, target: Target, project: str) -> list[Series]:
+    chosen = Selection(patterns=[pattern], subject=project).of(target)
+    chosen = [series for series in chosen if series.benchmark == pattern] or chosen
+    names = list(dict.fromkeys(series.benchmark for series in chosen))
+    if len(names) > 1:
+        raise BenchError(
+            f"'{pattern}' matches more than one benchmark. Name one, such as {names[0]}."
+        )
+    return chosen
+
+
+def _store(found: _Found, asv_run: Run, results: Path) -> None:
+    """Both sides' raw times and their pairs, so that `asv publish` shows the step as confirmed."""
+    ends = found.cause.before, found.cause.after
+    if found.pairs:
+        for commit in ends:
+            asv_run.measure(commit, [found.series], lambda series, outcome: None)
+        _stored_pairs.add(results, asv_run.machine, *ends, {found.series: found.pairs})
+
+
+def _described(history: History, found: Sequence[_Found]) -> Iterator[str]:
+    for each in found:
+        cause = each.cause
+        size = cause.reason or change(cause.ratio, cause.interval)
+        doubt = " The dependencies changed too." if cause.across_eras and cause.commits else ""
+        yield printable(f"{each.series.name}: {size}. {bisection.headline(history, cause)}{doubt}")
+
+
+def _name_no_commit(finder: _Finder, wanted: str, sign: int) -> int:
+    verdicts = {row.verdict for _, row in finder.wholes}
+    if finder.towards(sign):
+        log.info(f"No one commit accounts for the {wanted}.")
+    elif "inconclusive" in verdicts or not verdicts & {"unchanged", "slower", "faster"}:
+        for series, row in finder.wholes:
+            if row.verdict in ("inconclusive", "skipped"):
+                size = change(row.ratio, row.interval) or "no ratio"
+                log.info(printable(f"{series.name}: {size}, {row.reason}"))
+        log.error(f"No {wanted} is confirmed, and none is ruled out.")
+        return 2
+    elif verdicts - {"skipped"} == {"unchanged"}:
+        log.info(f"Nothing changed: no {wanted} found at the middle or the end of the range.")
+    else:
+        log.info(f"No {wanted} found.")
+    return 0

@@ -1,0 +1,26 @@
+"""Keeping the pairs that stock commands make, beside the raw times that they store."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from pytensor_bench.measuring import pairing
+from pytensor_bench.measuring.series import Series
+from pytensor_bench.tracking import records
+from pytensor_bench.verdicts.pairs import Pairs
+
+
+def add(results: Path, machine: str, base: str, head: str, new: Mapping[Series, Pairs]) -> None:
+    """They join any that the two commits have already."""
+    for path in (results / machine).glob(f"{head[:8]}-*.json"):
+        record = records.Record.read(path)
+        stored = record.notes.pairs.setdefault(base, {})
+        for series, pairs in new.items():
+            old = stored.get(series.name)
+            if old and (old.version, old.across_eras) == (pairs.version, pairs.across_eras):
+                old.log_ratios += pairs.log_ratios
+            else:
+                # asv's --factor is 10% by default, which would hide smaller changes for good.
+                usual = pairing.new_pairs(series, pairs.error_rate, pairs.across_eras).threshold
+                stored[series.name] = replace(pairs, threshold=min(pairs.threshold, usual))
+        record.save_notes()
