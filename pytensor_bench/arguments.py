@@ -62,7 +62,8 @@ def add_pairing(command: argparse.ArgumentParser, default_budget: str) -> None:
         "--threshold",
         type=_threshold,
         metavar="PERCENT",
-        help="the smallest change that counts (default: 3%% of time, 0.5%% of instructions)",
+        help="the smallest change that counts "
+        "(default: 3%% of time; 0.5%% of instructions, or 2%% on JAX and torch)",
     )
     command.add_argument(
         "--budget",

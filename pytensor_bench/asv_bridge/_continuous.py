@@ -6,7 +6,6 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from asv import util
 from asv.commands import continuous
 from asv.commands.compare import Compare
 from asv.console import log
@@ -39,7 +38,10 @@ def run(conf: Any, args: Any) -> Any:
         return _print_table(conf, base, head, args.bench or [""], **options)
 
     continuous.Compare = SimpleNamespace(print_table=print_table)
-    return _run(conf, args)
+    try:
+        return _run(conf, args)
+    finally:
+        continuous.Compare = Compare
 
 
 def _print_table(
@@ -52,10 +54,8 @@ def _print_table(
     **options: Any,
 ) -> Any:
     before, after = list(resultset_1), list(resultset_2)
-    raw, on_head = _values(before, patterns), _values(after, patterns)
-    measured = [name for name, value in raw.items() if not util.is_na(value)]
-    names = [name for name in measured if not util.is_na(on_head.get(name))]
-    questions = _paired(conf, base, head, names, options["factor"] - 1)
+    raw = _values(before, patterns)
+    questions = _paired(conf, base, head, list(raw), options["factor"] - 1)
     if made := {each.series: each.pairs for each in questions if each.pairs.log_ratios}:
         _stored_pairs.add(Path(conf.results_dir), after[0][6], base, head, made)
     rows = {each.series.name: row_of(*each.outcomes, each.pairs) for each in questions}
@@ -75,6 +75,7 @@ def _print_table(
         if row.reason:
             size = change(row.ratio, row.interval)
             log.warning(printable(" ".join(f"{name}: {row.verdict} {size}, {row.reason}".split())))
+    worsened |= any(row.verdict in ("slower", "broken") for row in rows.values())
     judged = {each.series.name: (rows[each.series.name], each.pairs) for each in questions}
     if not worsened and (complaint := _unfinished.why_not_done(judged)):
         # asv would go on to say that nothing has changed.
@@ -94,13 +95,11 @@ def _values(results: Sequence[_Result], patterns: Sequence[str]) -> dict[str, fl
 
 
 def _paired(conf: Any, base: str, head: str, names: list[str], threshold: float) -> list[Question]:
-    if not names:
-        return []
     revisions = [get_repo(conf).history.revision(commit) for commit in (base, head)]
     era = common_era(*revisions)
     old, new = (Target(ensure_install(each, era), conf.sources) for each in revisions)
     chosen = [series for series in catalogue.all_series(new) if series.name in names]
-    error_rate = REPORT_ERROR_RATE / len(chosen)
+    error_rate = REPORT_ERROR_RATE / max(1, sum(not each.skip for each in chosen))
     across_eras = old.install.stack.era != new.install.stack.era
     questions = [
         Question(

@@ -1,6 +1,7 @@
 """`asv find`, by the paired search that `bisect` uses, with asv's arguments and its last line."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,8 +23,9 @@ from pytensor_bench.measuring.catalogue import Selection
 from pytensor_bench.measuring.series import Series
 from pytensor_bench.measuring.target import Sources, Target
 from pytensor_bench.reports import bisection
+from pytensor_bench.searching import line
 from pytensor_bench.searching.bisecting import Bisector
-from pytensor_bench.units import change
+from pytensor_bench.units import change, count
 from pytensor_bench.verdicts.causes import Cause
 from pytensor_bench.verdicts.pairs import Pairs
 from pytensor_bench.verdicts.rows import Row
@@ -81,7 +83,7 @@ def run(conf: Any, args: Any) -> int:
     repo = get_repo(conf)
     repo.pull()
     history, sign = repo.history, -1 if args.invert else 1
-    commits = _with_parent(history, repo.get_hashes_from_range(args.range)[::-1])
+    commits = _with_start(history, args.range, repo.get_hashes_from_range(args.range)[::-1])
     if len(commits) < 2:
         raise BenchError(f"{args.range} holds no two commits to compare. Write it as GOOD..BAD.")
     asv_run = Run(conf, repo, commits, args.machine)
@@ -94,17 +96,21 @@ def run(conf: Any, args: Any) -> int:
         finder.search(chosen, commits[: middle + 1])
         finder.search(chosen, commits[middle:])
 
-    steps = [each for each in finder.towards(sign) if each.cause.kind == "step"]
-    greatest = max(steps, key=lambda each: sign * each.log_ratio, default=None)
-    if greatest and not args.skip_save:
+    greatest = max(finder.towards(sign), key=lambda each: sign * each.log_ratio, default=None)
+    if greatest and greatest.cause.kind == "step" and not args.skip_save:
         _store(greatest, asv_run, Path(conf.results_dir))
-    for line in dict.fromkeys(_described(history, finder.found)):
-        log.info(line)
+    for text in dict.fromkeys(_described(history, finder.found)):
+        log.info(text)
     wanted = "improvement" if args.invert else "regression"
-    if greatest:
-        log.info(f"Greatest {wanted} found: {repo.get_decorated_hash(greatest.cause.after, 8)}")
-        return 0
-    return _name_no_commit(finder, wanted, sign)
+    if not greatest:
+        return _say_none_found(finder.wholes, wanted)
+    if candidates := greatest.cause.commits:
+        named = repo.get_decorated_hash(candidates[-1], 8)
+        doubt = f", or {count(len(candidates) - 1, 'commit')} before it" if candidates[1:] else ""
+        log.info(f"Greatest {wanted} found: {named}{doubt}")
+    else:
+        log.info(f"No one commit accounts for the greatest {wanted}.")
+    return 0
 
 
 def _refuse_other_environments(conf: Any, args: Any) -> None:
@@ -116,18 +122,21 @@ def _refuse_other_environments(conf: Any, args: Any) -> None:
         )
 
 
-def _with_parent(history: History, commits: list[str]) -> list[str]:
+def _with_start(history: History, span: str, commits: list[str]) -> list[str]:
     """A..B leaves A out, and without it the commit right after A could not be named."""
     parent = history.facts(commits[0]).parent if commits else None
     if not parent:
         return commits
+    # A range may have git's options around it.
+    named = re.search(r"(\S+?)\.\.", span)
+    whole = line._from_merge_base(history, history.commit(named[1]) if named else parent, commits)
     try:
-        revision = history.revision(parent)
+        revision = history.revision(whole[0])
         if history.project == "pytensor":
             eras.fitting(revision.version)
     except UnbuildableError:
-        return commits
-    return [parent, *commits]
+        return whole[1:]
+    return whole
 
 
 def _one_benchmark(pattern: str, target: Target, project: str) -> list[Series]:
@@ -158,18 +167,21 @@ def _described(history: History, found: Sequence[_Found]) -> Iterator[str]:
         yield printable(f"{each.series.name}: {size}. {bisection.headline(history, cause)}{doubt}")
 
 
-def _name_no_commit(finder: _Finder, wanted: str, sign: int) -> int:
-    verdicts = {row.verdict for _, row in finder.wholes}
-    if finder.towards(sign):
-        log.info(f"No one commit accounts for the {wanted}.")
-    elif "inconclusive" in verdicts or not verdicts & {"unchanged", "slower", "faster"}:
-        for series, row in finder.wholes:
-            if row.verdict in ("inconclusive", "skipped"):
-                size = change(row.ratio, row.interval) or "no ratio"
-                log.info(printable(f"{series.name}: {size}, {row.reason}"))
-        log.error(f"No {wanted} is confirmed, and none is ruled out.")
+def _say_none_found(wholes: Sequence[tuple[Series, Row]], wanted: str) -> int:
+    """A stretch with an end that does not run was not timed, so it may hold anything."""
+    judged = [row.verdict for _, row in wholes if row.verdict in ("unchanged", "slower", "faster")]
+    unjudged = [
+        (series, row)
+        for series, row in wholes
+        if row.verdict not in judged and not (judged and series.skip and row.verdict == "skipped")
+    ]
+    for series, row in dict.fromkeys(unjudged):
+        size = change(row.ratio, row.interval) or row.verdict
+        log.info(printable(f"{series.name}: {size}, {row.reason}"))
+    if unjudged:
+        log.error(f"No {wanted} is confirmed, and a part of the range could not be judged.")
         return 2
-    elif verdicts - {"skipped"} == {"unchanged"}:
+    if set(judged) == {"unchanged"}:
         log.info(f"Nothing changed: no {wanted} found at the middle or the end of the range.")
     else:
         log.info(f"No {wanted} found.")

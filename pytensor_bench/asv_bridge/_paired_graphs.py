@@ -5,15 +5,18 @@ Where a series has a steady time, it takes the raw one's place. Only a confirmed
 
 import bisect
 import functools
+import itertools
 import json
 import re
 import statistics
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from asv import util
 from asv.plugins.regressions import Regressions, _GraphDataFilter
 from asv.publishing import OutputPublisher
 
@@ -22,7 +25,12 @@ from pytensor_bench.site import charts
 from pytensor_bench.site._asv_notices import COUNTS, Tally
 from pytensor_bench.tracking import changes, records
 from pytensor_bench.tracking.changes import Change, Course
-from pytensor_bench.tracking.timeline import Timeline
+from pytensor_bench.tracking.timeline import Point, Timeline
+
+# Steady values that pairs link, by revision, oldest first.
+_Chain = dict[int, float]
+# The revision before it, or None for the parent; its own revision; the values before and after.
+_Jump = tuple[int | None, int, float, float]
 
 
 @dataclass
@@ -31,26 +39,21 @@ class Paired:
 
     timeline: Timeline
     tallies: dict[str, Tally] = field(default_factory=dict)
-    # The series whose steps are asv's own.
-    left_to_asv: set[str] = field(default_factory=set)
+    # By a graph's path and a series: the parts of its chains that are on that graph.
+    drawn: dict[tuple[str, str], list[_Chain]] = field(default_factory=dict)
     # What making the graphs steady took, which is our time and not asv's.
     seconds: float = 0.0
-    _steady: dict[str, dict[str, float]] = field(default_factory=dict)
 
     @functools.cached_property
     def courses(self) -> dict[str, Course]:
         """Only once asv has looked for steps in the raw values."""
         return changes.courses(self.timeline, detecting.published)
 
-    def steady(self, series: str) -> dict[str, float]:
-        if series not in self._steady:
-            values = charts._steady(self.courses.get(series, Course()))
-            self._steady[series] = {point.commit: value for point, value in values.items()}
-        return self._steady[series]
+    def course(self, series: str) -> Course:
+        return self.courses.get(series, Course())
 
     def confirmed(self, series: str) -> list[Change]:
-        found = self.courses.get(series, Course()).changes
-        return [change for change in found if change.kind in ("slower", "faster")]
+        return [each for each in self.course(series).changes if each.kind in ("slower", "faster")]
 
 
 class SteadyGraphs(OutputPublisher):
@@ -60,22 +63,27 @@ class SteadyGraphs(OutputPublisher):
 
     @classmethod
     def publish(cls, conf: Any, repo: Any, benchmarks: Any, graphs: Any, revisions: Any) -> None:
-        started = time.monotonic()
-        commit_at = {revision: commit for commit, revision in revisions.items()}
+        started, paired = time.monotonic(), conf.paired
         for graph, names in _lines(graphs, benchmarks):
             is_count = benchmarks[graph.benchmark_name]["unit"] in COUNTS
-            tally = conf.paired.tallies.setdefault(graph.benchmark_name, Tally(names[0], is_count))
+            tally = paired.tallies.setdefault(graph.benchmark_name, Tally(names[0], is_count))
             steady_before = tally.steady
             for index, series in enumerate(names[: graph.n_series]):
-                values = _made_steady(graph, index, conf.paired.steady(series), commit_at, tally)
-                if is_count and not conf.paired.steady(series):
-                    conf.paired.left_to_asv.add(series)
-                else:
-                    starts = {revisions[c.head.commit] for c in conf.paired.confirmed(series)}
-                    graph._steps[index] = _steps(values, sorted(starts))
+                raw = _raw_values(graph, index)
+                chains = _chains(paired.course(series), graph.params["machine"], raw, revisions)
+                paired.drawn[graph.path, series] = chains
+                for chain in chains:
+                    _draw(chain, graph, index)
+                tally.steady += sum(map(len, chains))
+                tally.raw += len(raw) - sum(map(len, chains))
+                if not is_count:
+                    starts = sorted({revisions[c.head.commit] for c in paired.confirmed(series)})
+                    # Without pairs, asv's newest level stands, and none before it.
+                    newest = graph._steps[index][-1:]
+                    graph._steps[index] = _steps(chains, starts) if chains else newest
             if tally.steady > steady_before:
                 graph.save(conf.html_dir)
-        conf.paired.seconds = time.monotonic() - started
+        paired.seconds = time.monotonic() - started
 
 
 class ConfirmedRegressions(OutputPublisher):
@@ -86,20 +94,25 @@ class ConfirmedRegressions(OutputPublisher):
     @classmethod
     def publish(cls, conf: Any, repo: Any, benchmarks: Any, graphs: Any, revisions: Any) -> None:
         stock = json.loads(Path(conf.html_dir, "regressions.json").read_bytes())["regressions"]
-        entries = [entry for entry in stock if entry[0] in conf.paired.left_to_asv]
+        by_line = {(entry[0], entry[1]): entry for entry in stock}
         settings, all_params = _GraphDataFilter(conf, repo, revisions), graphs.get_params()
+        entries = []
         for graph, names in _lines(graphs, benchmarks):
-            benchmark = benchmarks[graph.benchmark_name]
+            benchmark, path = benchmarks[graph.benchmark_name], f"{graph.path}.json"
             telling = {key: each for key, each in graph.params.items() if len(all_params[key]) > 1}
-            for index, series in enumerate(names):
+            for index, series in enumerate(names[: graph.n_series]):
                 jumps = list(_jumps(conf, settings, graph, series, revisions))
+                chains = conf.paired.drawn[graph.path, series]
+                if benchmark["unit"] in COUNTS and (own := by_line.get((series, path))):
+                    jumps += _unpaired(own[6], chains)
+                    last = own[4]
+                elif jumps:
+                    last = list(_chain_with(jumps[-1][1], chains).values())[-1]
                 if jumps:
-                    last = list(conf.paired.steady(series).values())[-1]
+                    jumps.sort(key=lambda jump: jump[1])
                     place = index if benchmark["params"] else None
                     best = min(jump[2] for jump in jumps)
-                    entries.append(
-                        [series, f"{graph.path}.json", telling, place, last, best, jumps]
-                    )
+                    entries.append([series, path, telling, place, last, best, jumps])
         Regressions._save(conf, {"regressions": entries})
         commit_at = {revision: commit for commit, revision in revisions.items()}
         Regressions._save_feed(conf, benchmarks, entries, revisions, commit_at)
@@ -112,40 +125,67 @@ def _lines(graphs: Any, benchmarks: Any) -> Iterator[tuple[Any, list[str]]]:
             yield graph, records.series_of(graph.benchmark_name, params)
 
 
-def _made_steady(
-    graph: Any, index: int, steady: dict[str, float], commit_at: dict[int, str], tally: Tally
-) -> list[tuple[int, float, bool]]:
-    """Put the steady values in. Return each revision, its value, and whether that is steady."""
-    values = []
-    for revision, rows in sorted(graph.data_points.items()):
-        for row in rows:
-            # A failure is None, and a skip NaN.
-            if row[index] is not None and row[index] == row[index]:
-                is_steady = commit_at[revision] in steady
-                row[index] = steady.get(commit_at[revision], row[index])
-                tally.steady += is_steady
-                tally.raw += not is_steady
-                values.append((revision, row[index], is_steady))
-    return values
+def _raw_values(graph: Any, index: int) -> dict[int, float]:
+    rows = ((revision, row) for revision, each in graph.data_points.items() for row in each)
+    return {revision: row[index] for revision, row in rows if not util.is_na(row[index])}
 
 
-def _steps(values: list[tuple[int, float, bool]], starts: list[int]) -> list[tuple[float, ...]]:
-    """As asv has them: the first revision, the one after the last, median, least and deviation."""
-    stretches: dict[int, list[tuple[int, float, bool]]] = {}
-    for each in values:
-        stretches.setdefault(bisect.bisect_right(starts, each[0]), []).append(each)
+def _chains(
+    course: Course, machine: str, raw: dict[int, float], revisions: dict[str, int]
+) -> list[_Chain]:
+    """Pairs give only ratios, so a chain that other machines share is set at this one's times."""
+    by_root: dict[Point, _Chain] = defaultdict(dict)
+    shared = set()
+    for point, value in charts._steady(course).items():
+        root = course.levels[point].root
+        if point.record.machine != machine:
+            shared.add(root)
+        if revisions.get(point.commit) in raw:
+            by_root[root][revisions[point.commit]] = value
+    chains = []
+    for root, chain in by_root.items():
+        scale = 1.0
+        if root in shared and all(chain.values()):
+            scale = statistics.median(raw[revision] / value for revision, value in chain.items())
+        chains.append({revision: scale * chain[revision] for revision in sorted(chain)})
+    return sorted(chains, key=max)
+
+
+def _draw(chain: _Chain, graph: Any, index: int) -> None:
+    for revision, value in chain.items():
+        for row in graph.data_points[revision]:
+            row[index] = value
+
+
+def _chain_with(revision: int, chains: list[_Chain]) -> _Chain:
+    return next((chain for chain in chains if revision in chain), {})
+
+
+def _steps(chains: list[_Chain], starts: list[int]) -> list[tuple[float, ...]]:
+    """As asv has them: the first revision, the one after the last, median, least and deviation.
+
+    Two chains can't be compared, so they are of the one with the newest change, or the newest.
+    """
+    changed = filter(None, (_chain_with(start, chains) for start in reversed(starts)))
+    chain = next(changed, chains[-1])
     steps: list[tuple[float, ...]] = []
-    for stretch in stretches.values():
-        kept = [value for _, value, is_steady in stretch if is_steady] or [v for _, v, _ in stretch]
-        middle = statistics.median(kept)
-        deviation = statistics.fmean(abs(value - middle) for value in kept)
-        steps.append((stretch[0][0], stretch[-1][0] + 1, middle, min(kept), deviation))
+    for _, group in itertools.groupby(chain, lambda at: bisect.bisect_right(starts, at)):
+        stretch = list(group)
+        values = [chain[revision] for revision in stretch]
+        middle = statistics.median(values)
+        deviation = statistics.fmean(abs(value - middle) for value in values)
+        steps.append((stretch[0], stretch[-1] + 1, middle, min(values), deviation))
     return steps
+
+
+def _unpaired(jumps: list[_Jump], chains: list[_Chain]) -> list[_Jump]:
+    """Those of asv's own whose two sides no pairs link."""
+    return [jump for jump in jumps if min(_chain_with(jump[1], chains), default=jump[1]) == jump[1]]
 
 
 def _jumps(
     conf: Any, settings: Any, graph: Any, series: str, revisions: dict[str, int]
-) -> Iterator[tuple[int | None, int, float, float]]:
+) -> Iterator[_Jump]:
     """The slowdowns that still stand, each on the graph of the machine that measured its head."""
     for change in conf.paired.confirmed(series):
         base, head = change.base.commit, change.head.commit
@@ -156,8 +196,9 @@ def _jumps(
         has_threshold = any(re.match(pattern, series) for pattern in conf.regressions_thresholds)
         least = 1 + has_threshold * settings._get_threshold(graph, None, series)
         is_wanted = start is not None and revisions[head] >= start and change.ratio >= least
-        if is_wanted and revisions[head] in graph.data_points:
-            after = conf.paired.steady(series)[head]
+        chain = _chain_with(revisions[head], conf.paired.drawn[graph.path, series])
+        if is_wanted and chain:
+            after = chain[revisions[head]]
             is_one_commit = conf.paired.timeline.history.facts(head).parent == base
             yield (
                 None if is_one_commit else revisions[base],

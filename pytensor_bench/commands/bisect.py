@@ -8,10 +8,10 @@ from pytensor_bench.errors import BenchError
 from pytensor_bench.explaining import _reproduction
 from pytensor_bench.explaining._reproduction import Reproduction
 from pytensor_bench.explaining.gathering import Evidence
-from pytensor_bench.histories.history import History
 from pytensor_bench.measuring import _budgets
 from pytensor_bench.measuring.pairing import Budget
 from pytensor_bench.reports import bisection
+from pytensor_bench.searching import line
 from pytensor_bench.searching.bisecting import Bisector, Traced
 from pytensor_bench.searching.explained import explain_causes
 from pytensor_bench.site import explanation
@@ -30,7 +30,7 @@ def bisect(span: str, page: Path | None, explains: bool, options: Options) -> in
     if page:
         check_writable(page)
     history = naming.history_for([good, bad or "HEAD"], options.repo, options.library)
-    commits = _line(history, good, span)
+    commits = line._from_merge_base(history, history.commit(good), history.commits(span))
     seconds = options.budget or math.inf
     bisector = Bisector(history, commits, options.sources(), options.threshold, seconds)
     selected = options.choose(bisector.any_target(), "core", history.project)
@@ -65,23 +65,6 @@ def bisect(span: str, page: Path | None, explains: bool, options: Options) -> in
         console.note(f"error: {complaint}")
         return 2
     return 1
-
-
-def _line(history: History, good: str, span: str) -> list[str]:
-    """Each commit follows its parent, or the first would be blamed for what only GOOD has."""
-    commits = history.commits(span)
-    start = history.facts(commits[0]).parent
-    if not start:
-        raise BenchError(
-            f"The ends of {span} have no commit in common. "
-            "If the clone is shallow, run `git fetch --unshallow --tags`."
-        )
-    if start != history.commit(good):
-        console.note(
-            f"{good} is not on the first-parent line of the other end, so the search starts from "
-            f"{history.label(start)}, where the two part."
-        )
-    return [start, *commits]
 
 
 def _reproductions(bisector: Bisector, traced: list[Traced]) -> dict[tuple[str, str], Reproduction]:

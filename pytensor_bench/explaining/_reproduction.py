@@ -39,17 +39,22 @@ class Reproduction:
 def of(series: Series, base: Target, head: Target) -> Reproduction:
     """The script is really run, so that nobody is sent one that does not work."""
     found, timed = Reproduction(), _timed(series, head)
-    for side in (base, head):
+    # Across a change of dependencies, both sides are one commit.
+    labels = {
+        side: side.label + f" with {side.install.stack.era.name}" * (base.label == head.label)
+        for side in (base, head)
+    }
+    for side, label in labels.items():
         with Crew(side) as crew:
             crew.attempt(catalogue.as_on(side, timed), lambda worker: worker.prepare(timed))
             with contextlib.suppress(BrokenError):
+                found.versions[label] = crew.versions or crew.worker(timed).ask("versions")
                 found.script = found.script or crew.worker(timed).ask("script", name=timed.name)
-                found.versions[side.label] = crew.worker(timed).ask("versions")
     if found.script:
         runs: dict[str, list[_Run]] = defaultdict(list)
-        for side in (base, head) * _RUNS:
-            if all(run.microseconds < math.inf for run in runs[side.label]):
-                runs[side.label].append(_run(found.script, timed, side))
+        for side, label in [*labels.items()] * _RUNS:
+            if all(run.microseconds < math.inf for run in runs[label]):
+                runs[label].append(_run(found.script, timed, side))
         best = {label: min(each) for label, each in runs.items()}
         found.printed = {label: run.text for label, run in best.items()}
         if min(best.values()).microseconds == math.inf:

@@ -26,6 +26,8 @@ from pytensor_bench.verdicts.pairs import (
 _OK = Outcome("ok")
 # The standard deviation of a pair of counts. JAX's threads add work that varies.
 _COUNT_SPREAD, _COUNT_SPREAD_WITH_THREADS = 0.0015, 0.01
+# With that spread, no affordable number of pairs shows a count to be within the usual threshold.
+_COUNT_THRESHOLD_WITH_THREADS = 0.02
 # The rest of a series' error rate is for the test of large changes, and for heavy tails.
 _SHARE_OF_STUDENTS_TEST = 0.5
 # About what a process spends on starting Python and importing PyTensor.
@@ -73,11 +75,11 @@ class Budget:
 def new_pairs(
     series: Series, error_rate: float, across_eras: bool, threshold: float | None = None
 ) -> Pairs:
-    spread = 0.0 if series.unit == "nodes" else None
-    if series.is_counted:
-        has_threads = series.library in ("jax", "torch")
-        spread = _COUNT_SPREAD_WITH_THREADS if has_threads else _COUNT_SPREAD
-    usual = COUNT_THRESHOLD if series.is_counted else TIME_THRESHOLD
+    spread, usual = 0.0 if series.unit == "nodes" else None, TIME_THRESHOLD
+    if series.is_counted and series.library in ("jax", "torch"):
+        spread, usual = _COUNT_SPREAD_WITH_THREADS, _COUNT_THRESHOLD_WITH_THREADS
+    elif series.is_counted:
+        spread, usual = _COUNT_SPREAD, COUNT_THRESHOLD
     error_rate *= _SHARE_OF_STUDENTS_TEST
     return Pairs(series.version, error_rate, across_eras, [], threshold or usual, spread)
 

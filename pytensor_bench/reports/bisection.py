@@ -103,7 +103,8 @@ def _commits(history: History, cause: Cause) -> list[Block]:
             [history.label(commit), history.subject(commit), history.author(commit) or ""]
             for commit in cause.commits[:_MOST_CANDIDATES]
         ]
-        return ["All but the last can't be measured.", Table(["commit", "subject", "author"], rows)]
+        why = f"Only the last can be measured against {history.label(cause.before)}."
+        return [why, Table(["commit", "subject", "author"], rows)]
     blocks: list[Block] = []
     for commit in cause.commits:
         if author := history.author(commit):

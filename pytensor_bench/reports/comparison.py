@@ -81,9 +81,7 @@ def _why_not_done(questions: Sequence[Question]) -> str | None:
     rows = {
         each.series.name: (row_of(*each.outcomes, each.pairs), each.pairs) for each in questions
     }
-    lacks = any(side.status == "unmeasured" for each in questions for side in each.outcomes)
-    complaint = "Not all that was selected could be measured. The report says why."
-    return _unfinished.why_not_done(rows) or (complaint if lacks else None)
+    return _unfinished.why_not_done(rows)
 
 
 def _word(row: Data) -> str:

@@ -188,13 +188,15 @@ class Bisector:
 
     def _cause(self, low: int, high: int, verdict: str, kind: str, **figures: object) -> Cause:
         before, after = self._points[low].commit, self._points[high].commit
-        between = dict.fromkeys(point.commit for point in self._points[low + 1 : high + 1])
+        # Those before a merge of GOOD's line are not in the search, and are candidates too.
+        is_step = kind == "step" and before != after
+        candidates = self._history.commits(f"{before}..{after}") if is_step else []
         return Cause(
             "era" if before == after else "drift" if kind == "drift" else "step",
             verdict,
             before,
             after,
-            [commit for commit in between if commit != before and kind == "step"],
+            candidates,
             across_eras=self._differ(low, high),
             **figures,  # type: ignore[arg-type]
         )

@@ -1,5 +1,6 @@
 """Searching the stored changes for their commits, and keeping each explanation as a page."""
 
+import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -13,6 +14,7 @@ from pytensor_bench.searching.bisecting import Bisector, OutOfTimeError, Traced
 from pytensor_bench.searching.explained import explain_causes
 from pytensor_bench.tracking.changes import Change
 from pytensor_bench.tracking.timeline import Timeline
+from pytensor_bench.verdicts.pairs import Pairs
 from pytensor_bench.verdicts.rows import Row
 
 
@@ -44,11 +46,20 @@ def attribute(
                 whole = Row(change.kind, change.ratio)
                 traced = bisector.trace(by_name[change.series], whole, pairs)
                 explain_causes(bisector, [traced], explained)
-                _keep(change, traced, explained, store_page)
+                if traced.causes or _is_dismissed(pairs, traced.whole):
+                    _keep(change, traced, explained, store_page)
         except OutOfTimeError:
             console.note("The time for searching is up. The next run goes on with it.")
             return
         bisector.journal.discard()
+
+
+def _is_dismissed(first: Pairs | None, again: Row) -> bool:
+    """New pairs that crashed, or that still look like the change, leave it for the next search."""
+    if first is None:
+        return True
+    sign = math.copysign(1, first.estimate.centre)
+    return again.ratio is not None and sign * math.log(again.ratio) < math.log1p(first.threshold)
 
 
 def _keep(

@@ -35,7 +35,7 @@ def why_not_done(rows: Mapping[str, tuple[Row, Pairs]]) -> str | None:
     unsettled = {
         name: pairs for name, (row, pairs) in rows.items() if row.verdict == "inconclusive"
     }
-    advice = "Use a quieter machine, a higher threshold or instruction counts."
+    advice = "Use a quieter machine or a higher threshold."
     if any(map(is_undecided, unsettled.values())):
         advice = "Raise --budget, or leave it out."
     if suspects := [name for name, pairs in unsettled.items() if looks_like_change(pairs)]:
@@ -43,4 +43,6 @@ def why_not_done(rows: Mapping[str, tuple[Row, Pairs]]) -> str | None:
         return f"The pairs of {names} look like a change, and are not settled. {advice}"
     if verdicts <= {"skipped", "inconclusive"}:
         return f"The pairing ended before any series was judged. {advice}"
+    if any(row._is_unmeasured for row, _ in rows.values()):
+        return "Not all that was selected could be measured. The report says why."
     return None

@@ -7,6 +7,7 @@ from pytensor_bench.measuring.series import Outcome
 from pytensor_bench.verdicts.pairs import Pairs, judge
 
 WORST_FIRST = ("broken", "slower", "inconclusive", "fixed", "faster", "skipped", "unchanged")
+_NOT_MEASURED = "not measured: "
 
 
 @dataclass(frozen=True)
@@ -16,10 +17,14 @@ class Row:
     interval: tuple[float, float] | None = None
     reason: str | None = None
 
+    @property
+    def _is_unmeasured(self) -> bool:
+        return self.verdict == "skipped" and (self.reason or "").startswith(_NOT_MEASURED)
+
 
 def row_of(base: Outcome, head: Outcome, pairs: Pairs) -> Row:
     if lack := next((side for side in (base, head) if side.status == "unmeasured"), None):
-        return Row("skipped", reason=f"not measured: {lack.reason}")
+        return Row("skipped", reason=f"{_NOT_MEASURED}{lack.reason}")
     if base.status == head.status == "ok":
         verdict = judge(pairs)
         if verdict.kind not in ("open", "inconclusive"):

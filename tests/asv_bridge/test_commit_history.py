@@ -112,6 +112,11 @@ def test_asv_find_says_that_nothing_changed_in_a_flat_range(shell, history):
     assert "Greatest" not in done.stdout
 
 
+def test_asv_find_is_not_green_on_a_range_that_it_could_not_time(shell, history):
+    done = shell.asv("find", f"{history.merge}..{history.unbuildable}", SELECTION)
+    assert (done.returncode, "could not be judged" in done.output) == (2, True)
+
+
 def test_asv_find_does_not_call_a_slowdown_an_improvement(shell, history):
     done = shell.asv("find", "--invert", f"{history.mended}..{history.slow}", SELECTION)
     assert "No improvement found" in done.stdout and "Greatest" not in done.stdout
@@ -159,6 +164,15 @@ def test_asv_continuous_is_not_misled_by_raw_times(new_shell, history):
     assert (paired.returncode, "NOT SIGNIFICANTLY CHANGED" in paired.stdout) == (0, True)
     raw = shell.asv("continuous", "--no-stats", *selection)
     assert (raw.returncode, "These are raw times" in raw.stdout) == (1, True)
+
+
+def test_asv_continuous_judges_a_series_that_only_one_side_skips_as_compare_does(new_shell):
+    shell = new_shell()
+    selection = "--config", "asv.releases.json", "-b", r"Convolution.time_c\(24"
+    lost = shell.asv("continuous", *selection, "rel-3.1.1", "rel-2.26.4")
+    assert (lost.returncode, "broken" in lost.stdout) == (1, True)
+    gained = shell.asv("continuous", *selection, "rel-2.26.4", "rel-3.1.1")
+    assert (gained.returncode, "fixed" in gained.stdout) == (0, True)
 
 
 def test_tags_are_stored_by_commit_and_drawn_even_off_the_line(new_shell, history):

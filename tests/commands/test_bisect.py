@@ -82,6 +82,21 @@ def test_a_branch_is_not_blamed_for_lacking_what_main_has_gained_since(shell, hi
     assert f"starts from {history.slow[:8]}" in done.stderr
 
 
+def test_a_branch_that_has_merged_main_is_blamed_only_for_its_own_change(shell, history):
+    def commit(like, *parents):
+        options = [word for parent in parents for word in ("-p", parent)]
+        return history.repo.git("commit-tree", *options, "-m", "Work", f"{like}^{{tree}}")
+
+    innocent = commit(history.slow, commit(history.good, history.good), history.slow)
+    done = shell.report("bisect", f"{history.slow}..{innocent}", *ONE)
+    assert (done.returncode, done.data["changes"]) == (1, [])
+
+    guilty, main = commit(history.slow, history.good), commit(history.good, history.good)
+    merge = commit(history.slow, guilty, main)
+    done = shell.report("bisect", f"{main}..{merge}", *ONE, "--no-explain")
+    assert [change["commits"] for change in done.data["changes"]] == [[guilty, merge]]
+
+
 def test_ends_that_the_budget_leaves_unsettled_are_a_job_not_done(shell, history):
     done = shell.report("bisect", f"{history.good}..{history.slow}", *ONE, "--budget", "0.1")
     assert (done.returncode, "look like a change" in done.stderr) == (2, True)

@@ -14,6 +14,7 @@ from scripts.generated import Generated
 
 SLOWER, FASTER, UNDONE, UNPAIRED = (f"loops.{name}.time_c" for name in ("A", "B", "C", "D"))
 COUNTED = "loops.D.track_instructions_c"
+NEW_MACHINES_SLOWNESS = 5
 PAIRED = {
     SLOWER: lambda at: 1.92e-5 if at >= 6 else 1e-5,
     FASTER: lambda at: 0.7e-5 if at >= 3 else 1e-5,
@@ -23,19 +24,22 @@ RAW = {
     SLOWER: lambda at: 1e-5,
     FASTER: lambda at: 3e-5 if at >= 3 else 1e-5,
     UNDONE: lambda at: 1e-5,
-    UNPAIRED: lambda at: 8e-5 if at >= 3 else 4e-5,
+    UNPAIRED: lambda at: 8e-5 if at >= 6 else 4e-5,
     COUNTED: lambda at: 6e4 if at >= 3 else 5e4,
 }
 
 
-def published(folder, second_machine_from=99, **config):
+def published(folder, second_machine_from=99, paired=PAIRED, **config):
     made = Generated(folder / "bench", [f"Change {place}" for place in range(10)])
     made.describe(list(RAW))
     for place in range(10):
         machine = "new" if place >= second_machine_from else "old"
-        path = made.store(place, PAIRED, [place - 1] if place else [], machine)
+        path = made.store(place, paired, [place - 1] if place else [], machine)
+        pace = NEW_MACHINES_SLOWNESS if machine == "new" else 1
         document = json.loads(path.read_bytes())
-        document["results"] = {name: [[raw(place)], [], "1", place] for name, raw in RAW.items()}
+        document["results"] = {
+            name: [[pace * raw(place)], [], "1", place] for name, raw in RAW.items()
+        }
         path.write_text(json.dumps(document))
     file = made.folder / "asv.conf.json"
     file.write_text(json.dumps(json.loads(file.read_bytes()) | config))
@@ -57,8 +61,8 @@ def regressions(made):
     }
 
 
-def graph(made, name):
-    [path] = (p for p in made.site.glob(f"graphs/**/{name}.json") if "summary" not in p.parts)
+def graph(made, name, machine="old"):
+    [path] = made.site.glob(f"graphs/**/machine-{machine}/**/{name}.json")
     return [value for _, value in json.loads(path.read_bytes())]
 
 
@@ -71,10 +75,17 @@ def test_only_confirmed_slowdowns_that_stand_and_steps_in_counts_are_regressions
     assert (SLOWER in feed, FASTER in feed, UNPAIRED in feed) == (True, False, False)
 
 
-def test_a_slowdown_is_listed_once_though_its_two_sides_are_on_different_machines(tmp_path):
-    assert regressions(published(tmp_path, second_machine_from=6))[SLOWER] == [
-        (6, pytest.approx(1.92, rel=0.02))
-    ]
+def test_a_slowdown_across_machines_is_listed_once_and_each_keeps_its_own_times(tmp_path):
+    made = published(tmp_path, second_machine_from=6)
+    assert regressions(made)[SLOWER] == [(6, pytest.approx(1.92, rel=0.02))]
+    assert graph(made, SLOWER) == pytest.approx([1e-5] * 6, rel=0.03)
+    assert graph(made, SLOWER, "new") == pytest.approx([NEW_MACHINES_SLOWNESS * 1e-5] * 4, rel=0.03)
+
+
+def test_pairs_elsewhere_on_a_line_of_counts_do_not_hide_a_step_in_it(tmp_path):
+    paired_from_six = {COUNTED: lambda at: 6e4 if at >= 6 else None}
+    made = published(tmp_path, paired=paired_from_six)
+    assert regressions(made) == {COUNTED: [(3, pytest.approx(1.2))]}
 
 
 @pytest.mark.parametrize(
@@ -96,7 +107,7 @@ def test_the_list_calls_only_a_confirmed_change_recent(made):
     [path] = made.site.glob("graphs/**/summary.json")
     rows = {row["name"]: row for row in json.loads(path.read_bytes())}
     assert rows[FASTER]["last_value"] / rows[FASTER]["prev_value"] == pytest.approx(0.7, rel=0.03)
-    assert rows[UNPAIRED]["prev_value"] is None
+    assert (rows[UNPAIRED]["prev_value"], rows[UNPAIRED]["last_value"]) == (None, 8e-5)
 
 
 def test_each_page_says_what_is_raw_and_leads_to_the_raw_times(made, new_page):

@@ -1,8 +1,10 @@
 import pytest
 
-from pytensor_bench.measuring.series import Outcome
+from pytensor_bench.measuring import pairing
+from pytensor_bench.measuring.series import Outcome, Series
+from pytensor_bench.verdicts import _unfinished
 from pytensor_bench.verdicts.effort import Candidate, next_round
-from pytensor_bench.verdicts.pairs import Pairs
+from pytensor_bench.verdicts.pairs import Pairs, is_undecided, judge
 from pytensor_bench.verdicts.rows import row_of
 
 
@@ -42,3 +44,22 @@ def test_a_change_is_charged_only_for_the_processes_that_it_needs():
     pairs = Pairs("1", 0.005, False, [0.5])
     neighbours = [Candidate(pairs, seconds=0.1, sides=sides) for sides in ("ab", "bc", "xy", "ac")]
     assert next_round(neighbours, seconds_left=25, startup=1) == [0, 1, 3]
+
+
+def test_one_series_that_this_machine_cannot_measure_leaves_the_job_undone():
+    flat = Pairs("1", 0.05, False, [0.001, -0.001] * 3)
+    for status, is_done in (("skipped", True), ("unmeasured", False)):
+        sides = {"runs": (Outcome("ok"),) * 2, "other": (Outcome(status, "why"),) * 2}
+        rows = {name: (row_of(*outcomes, flat), flat) for name, outcomes in sides.items()}
+        assert (_unfinished.why_not_done(rows) is None) == is_done
+
+
+@pytest.mark.parametrize("library", ["c", "numba", "jax", "torch"])
+def test_equal_counts_can_be_called_unchanged_on_every_backend(library):
+    series = Series(
+        "", "", None, "", "instructions", library, None, "instructions", "1", 1, None, False
+    )
+    pairs = pairing.new_pairs(series, 0.01, across_eras=False)
+    while is_undecided(pairs):
+        pairs.log_ratios.append(0.0)
+    assert judge(pairs).kind == "unchanged"
