@@ -15,6 +15,7 @@ from pytensor_bench.tracking import changes, records
 from pytensor_bench.tracking.confirming import Confirmer
 from pytensor_bench.tracking.shards import Manifest
 from pytensor_bench.tracking.timeline import Timeline
+from pytensor_bench.units import count
 
 # Two pairs of neighbours, one with a speed-up between them and one with a regression.
 FIRST_TASTE = ("2.26.3", "2.26.4", "3.1.1", "3.1.2")
@@ -47,6 +48,8 @@ def run(names: Sequence[str], steps: int | None, confirm: bool, options: Options
             confirmer.judge_steps(suspects)
             confirmer.tie_to_anchors()
             confirmer.place_beside_direct_code()
+            if not options.budget:
+                confirmer._pursue(suspects)
         everything, own = ([each.name for each in part] for part in (selected, chosen))
         Manifest(shard.number, shard.total, "run", commits, everything, own).write(ledger.results)
         if shard.total == 1:
@@ -67,7 +70,14 @@ def run(names: Sequence[str], steps: int | None, confirm: bool, options: Options
         announce(ledger.site)
     if any(change.kind == "slower" for change in found):
         return 1
-    return exit_code(each.outcome for record in measured for each in record.readings.values())
+    code = exit_code(each.outcome for record in measured for each in record.readings.values())
+    if confirm and not code and (unsettled := sum(change._is_open for change in found)):
+        console.note(
+            f"error: The pairing left {count(unsettled, 'possible change')} unsettled. "
+            "Run the same command again to go on, with a higher --budget or none."
+        )
+        return 2
+    return code
 
 
 def _commits(history: History, names: Sequence[str], steps: int | None) -> list[str]:

@@ -34,18 +34,18 @@ class Side:
     ops: dict[str, int] = field(default_factory=dict)
     rewrites: dict[str, int] = field(default_factory=dict)
     source: list[str] = field(default_factory=list)
-    # Of PyTensor's functions that link or run it, those whose source differs on the other side.
-    implementation: dict[str, list[str]] = field(default_factory=dict)
     seconds: float | None = None
     # Without PyTensor's wrapper.
     kernel_seconds: float | None = None
-    # How far the split into wrapper and kernel may be out.
-    split_margin: float = 0.0
     op_shares: dict[str, float] = field(default_factory=dict)
     profile: Profile = field(default_factory=dict)
     allocations: float | None = None
     # What could not be asked of it, and why.
     gaps: list[str] = field(default_factory=list)
+    # Of PyTensor's functions that link or run it, those whose source differs on the other side.
+    implementation: dict[str, list[str]] = field(default_factory=dict)
+    # How far the split into wrapper and kernel may be out.
+    split_margin: float = 0.0
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,12 @@ class Change:
         return self.verdict.ratio if self.verdict else None
 
     @property
+    def _is_open(self) -> bool:
+        """It looks like a change, and its pairs have not settled it."""
+        is_settled = self.verdict is not None and self.verdict.is_change
+        return self.kind == "unconfirmed" and self.causes is None and not is_settled
+
+    @property
     def badness(self) -> tuple[int, float]:
         ratio = self.ratio or self.head.raw_ratio(self.base) or 1
         return WORST_FIRST.index(self.kind), -abs(math.log(ratio))

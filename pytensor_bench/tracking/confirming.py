@@ -5,7 +5,7 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pytensor_bench import console
 from pytensor_bench.environments.installs import common_era, ensure_install
@@ -19,6 +19,7 @@ from pytensor_bench.tracking.changes import Suspects
 from pytensor_bench.tracking.timeline import Point, Timeline
 from pytensor_bench.units import count
 from pytensor_bench.verdicts import standings
+from pytensor_bench.verdicts._unfinished import looks_like_change
 from pytensor_bench.verdicts.pairs import REPORT_ERROR_RATE, Pairs, is_undecided
 
 # Each has a process of up to a gigabyte. Neighbours share one, which halves the work.
@@ -92,6 +93,16 @@ class Confirmer:
                 if row.seconds:
                     record.notes.standings[row.series.name] = row.seconds
             record.save_notes()
+
+    def _pursue(self, suspects: Suspects) -> None:
+        """Go on past the deadline with each step, for as long as it looks like a change."""
+
+        def wants_more(pairs: Pairs) -> bool:
+            return is_undecided(pairs) and (not pairs.log_ratios or looks_like_change(pairs))
+
+        found = changes.worst_first(changes.courses(self.timeline, suspects))
+        links = [(c.base, c.head) for c in found if c._is_open and c.head.commit in self.commits]
+        replace(self, deadline=math.inf)._pair(links, wants_more)
 
     def _points(self) -> Iterator[Point]:
         for series in self.chosen:

@@ -64,6 +64,14 @@ def test_run_confirms_the_slow_commit_and_goes_past_the_unbuildable_one(shell, h
     assert "html/commits" in first_run.stdout
 
 
+def test_run_is_not_green_when_its_budget_ends_before_a_slowdown_is_settled(new_shell, history):
+    shell = new_shell(str(history.repo.path))
+    arguments = "run", history.mended, history.slow, "-b", SELECTION, "--threshold", "100%"
+    cut = shell.bench(*arguments, "--budget", "0.1")
+    assert (cut.returncode, "1 possible change unsettled" in cut.stderr) == (2, True)
+    assert shell.bench(*arguments).returncode == 1
+
+
 def test_the_version_comes_from_the_tags(shell, history, first_run):
     imported = stored(shell)[history.merge].notes.versions["pytensor"]
     assert imported == f"3.1.1+2.g{history.merge[:8]}"
