@@ -16,10 +16,9 @@ def test_the_wheel_alone_makes_a_workspace_runs_and_compares(tmp_path, shell):
 
     assert shell.bench("--version", **wheel).stdout.startswith("pytensor-bench 0.")
     assert "not in a workspace" in shell.bench("run", **wheel).stderr
-    assert (
-        shell.bench("compare", "3.1.1", "3.1.2", *selection, "--budget", "1", **wheel).returncode
-        == 0
-    )
+    # The threshold is wide, so that a busy machine can't decide the exit code.
+    compared = shell.bench("compare", "3.1.1", "3.1.2", *selection, "--threshold", "50%", **wheel)
+    assert compared.returncode == 0 and "1 unchanged" in compared.stdout
     assert not list(shell.folder.iterdir())
 
     assert shell.bench("init", ".", **wheel).returncode == 0

@@ -40,9 +40,11 @@ def of(series: Series, base: Target, head: Target) -> Reproduction:
     """The script is really run, so that nobody is sent one that does not work."""
     found, timed = Reproduction(), _timed(series, head)
     # Across a change of dependencies, both sides are one commit.
+    eras = {side: side.install.stack.era.name for side in (base, head)}
+    differ_by_era = base.label == head.label and eras[base] != eras[head]
     labels = {
-        side: side.label + f" with {side.install.stack.era.name}" * (base.label == head.label)
-        for side in (base, head)
+        side: f"{side.label} with {era}" if differ_by_era else side.label
+        for side, era in eras.items()
     }
     for side, label in labels.items():
         with Crew(side) as crew:
