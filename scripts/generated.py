@@ -7,11 +7,14 @@ import random
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from pytensor_bench.commands.init import init
-from pytensor_bench.histories import git
-from pytensor_bench.measuring.series import Outcome
-from pytensor_bench.tracking.records import Notes
-from pytensor_bench.verdicts.pairs import Pairs, is_undecided
+from pytensor_bench._analysis.timeline import Timeline
+from pytensor_bench._cli.init import init
+from pytensor_bench._model.series import Outcome
+from pytensor_bench._revisions import git
+from pytensor_bench._revisions.history import CommitHistory
+from pytensor_bench._stats.pairs import Pairs, is_undecided
+from pytensor_bench._store import records
+from pytensor_bench._store.records import Notes
 
 # A series' true seconds at each position, or None where it fails.
 Truth = Callable[[int], float | None]
@@ -75,6 +78,9 @@ class Generated:
         notes.write(document, path)
         path.with_name("machine.json").write_text(json.dumps(facts | {"version": 1}), "utf-8")
         return path
+
+    def timeline(self) -> Timeline:
+        return Timeline(CommitHistory(str(self.repo)), records.read_all(self.results))
 
     def describe(self, names: Sequence[str]) -> None:
         """Write asv's list of the benchmarks."""

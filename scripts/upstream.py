@@ -7,8 +7,7 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from pytensor_bench import index
-from pytensor_bench.histories import git
+from pytensor_bench._revisions import git, index
 
 # Upstream's repository has none of what a build adds to an archive, and `doc` is only large.
 _LEFT_OUT = shutil.ignore_patterns("PKG-INFO", "*.egg-info", "scan_perform.c", "doc", "tests")

@@ -13,11 +13,12 @@ from packaging.version import Version
 from playwright.sync_api import Error as PlaywrightError
 from playwright.sync_api import sync_playwright
 
-from pytensor_bench import bundle
-from pytensor_bench.commands.init import init
+from pytensor_bench._cli.init import init
+from pytensor_bench._measure.target import Sources, Target
+from pytensor_bench._revisions.revision import Release
+from pytensor_bench._system import bundle
 from pytensor_bench.environments.installs import ensure_install
-from pytensor_bench.histories.revisions import Release
-from pytensor_bench.measuring.target import Sources, Target
+from scripts.generated import Generated
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -147,3 +148,9 @@ class GitHub:
 @pytest.fixture
 def github(tmp_path_factory):
     return GitHub(tmp_path_factory.mktemp("gh"))
+
+
+@pytest.fixture
+def made(tmp_path):
+    """A workspace for made-up results, on a history of 14 commits."""
+    return Generated(tmp_path / "bench", [f"Change {place}" for place in range(14)])

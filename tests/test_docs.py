@@ -3,7 +3,8 @@ import shlex
 
 import pytest
 
-from pytensor_bench import bundle, cli
+from pytensor_bench._cli.main import parser
+from pytensor_bench._system import bundle
 
 PAGES = [
     bundle.ROOT / "README.md",
@@ -23,7 +24,7 @@ QUICK = [each for each in COMMANDS if re.match(r"cache$|list|compare 3.1.1 3.1.2
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_command_in_the_docs_is_understood(command):
-    assert cli.parser().parse_args(shlex.split(command)).command
+    assert parser().parse_args(shlex.split(command)).command
 
 
 @pytest.mark.parametrize("command", QUICK)
@@ -47,6 +48,6 @@ def test_every_link_in_the_docs_leads_somewhere(page):
 def test_each_commands_help_has_examples_that_are_understood(capsys):
     for name in sorted({command.split()[0] for command in COMMANDS}):
         with pytest.raises(SystemExit):
-            cli.parser().parse_args([name, "--help"])
+            parser().parse_args([name, "--help"])
         examples = re.findall(r"^  pytensor-bench (.*)$", capsys.readouterr().out, re.M)
-        assert examples and all(cli.parser().parse_args(shlex.split(each)) for each in examples)
+        assert examples and all(parser().parse_args(shlex.split(each)) for each in examples)

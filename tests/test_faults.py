@@ -9,9 +9,9 @@ import time
 
 import pytest
 
-from pytensor_bench import cache, housekeeping, storage
-from pytensor_bench.errors import BenchError
-from pytensor_bench.tracking import records
+from pytensor_bench._store import records
+from pytensor_bench._system import cache, housekeeping, storage
+from pytensor_bench._system.errors import BenchError
 from scripts.trials import faults
 
 SELECTION = "-b", r"(Keywords|SharedUpdate|ManyArguments)\.time_direct_numpy"
@@ -62,7 +62,7 @@ def test_a_second_run_in_the_same_folder_is_refused(shell):
 def test_a_write_that_runs_out_of_room_keeps_the_old_content(tmp_path):
     path = tmp_path / "result.json"
     path.write_text("old")
-    code = "from pytensor_bench.storage import *; write_atomically(Path('result.json'), 'x' * 999)"
+    code = f"from {storage.__name__} import *; write_atomically(Path('result.json'), 'x' * 999)"
     done = subprocess.run(
         [sys.executable, "-B", "-c", code],
         cwd=tmp_path,

@@ -3,8 +3,8 @@
 import subprocess
 import sys
 
-from pytensor_bench import bundle
-from pytensor_bench.tracking import records
+from pytensor_bench._store import records
+from pytensor_bench._system import bundle
 
 
 def test_the_wheel_alone_makes_a_workspace_runs_and_compares(tmp_path, shell):

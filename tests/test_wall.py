@@ -2,8 +2,9 @@ import ast
 
 import pytest
 
-from pytensor_bench import bundle
+from pytensor_bench._system import bundle
 
+HOST = bundle.ROOT / "pytensor_bench"
 MEASURED = {"benchmarks", "pytensor", "numba", "jax", "torch", "numpy", "scipy"}
 
 
@@ -41,25 +42,38 @@ def test_only_the_bridge_imports_asv():
 
 
 FLOW = [
-    "histories",
+    "_system",
+    "_model",
+    "_stats",
+    "_revisions",
     "environments",
-    "measuring",
-    "explaining",
-    "searching",
-    "tracking",
+    "_measure",
+    "_explain",
+    "_bisect",
+    "_store",
+    "_analysis",
+    "_jobs",
     "reports",
     "site",
     "github",
     "asv_bridge",
-    "commands",
+    "_cli",
+    "_released",
 ]
 
 
-@pytest.mark.parametrize("package", FLOW[:-1])
-def test_imports_point_against_the_flow_of_data(package):
-    later = {f"pytensor_bench.{name}" for name in FLOW[FLOW.index(package) + 1 :]}
-    assert not offenders(f"pytensor_bench/{package}", later)
+def test_every_part_of_the_host_has_its_place_in_the_flow():
+    parts = {path.relative_to(HOST).parts[0] for path in HOST.rglob("*.py")}
+    assert parts == {*FLOW, "__init__.py", "__main__.py"}
+
+
+@pytest.mark.parametrize("package", FLOW)
+def test_a_package_imports_only_those_before_it(package):
+    """So none uses the old place of a released name either."""
+    names = {name for path in (HOST / package).rglob("*.py") for name in imports(path)}
+    used = {name.split(".")[1] for name in names if name.startswith("pytensor_bench.")}
+    assert used <= set(FLOW[: FLOW.index(package) + 1])
 
 
 def test_verdicts_do_no_input_or_output():
-    assert not offenders("pytensor_bench/verdicts", {"os", "pathlib", "subprocess", "time", "sys"})
+    assert not offenders("pytensor_bench/_stats", {"os", "pathlib", "subprocess", "time", "sys"})

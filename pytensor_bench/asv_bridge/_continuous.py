@@ -11,17 +11,17 @@ from asv.commands.compare import Compare
 from asv.console import log
 from asv.repo import get_repo
 
+from pytensor_bench._measure import budgets, catalogue, pairing
+from pytensor_bench._measure.pairing import Comparison
+from pytensor_bench._measure.target import Target
+from pytensor_bench._stats import unfinished
+from pytensor_bench._stats.pairs import REPORT_ERROR_RATE
+from pytensor_bench._stats.rows import Row, row_of
+from pytensor_bench._store import records
+from pytensor_bench._system.console import printable
+from pytensor_bench._system.units import change
 from pytensor_bench.asv_bridge import _stored_pairs
-from pytensor_bench.console import printable
 from pytensor_bench.environments.installs import common_era, ensure_install
-from pytensor_bench.measuring import _budgets, catalogue, pairing
-from pytensor_bench.measuring.pairing import Question
-from pytensor_bench.measuring.target import Target
-from pytensor_bench.tracking import records
-from pytensor_bench.units import change
-from pytensor_bench.verdicts import _unfinished
-from pytensor_bench.verdicts.pairs import REPORT_ERROR_RATE
-from pytensor_bench.verdicts.rows import Row, row_of
 
 RAW = "These are raw times, which move with the machine's load, so they confirm no change."
 _run = continuous.Continuous.run_from_conf_args
@@ -55,13 +55,13 @@ def _print_table(
 ) -> Any:
     before, after = list(resultset_1), list(resultset_2)
     raw = _values(before, patterns)
-    questions = _paired(conf, base, head, list(raw), options["factor"] - 1)
-    if made := {each.series: each.pairs for each in questions if each.pairs.log_ratios}:
+    comparisons = _paired(conf, base, head, list(raw), options["factor"] - 1)
+    if made := {each.series: each.pairs for each in comparisons if each.pairs.log_ratios}:
         _stored_pairs.add(Path(conf.results_dir), after[0][6], base, head, made)
-    rows = {each.series.name: row_of(*each.outcomes, each.pairs) for each in questions}
+    rows = {each.series.name: row_of(*each.outcomes, each.pairs) for each in comparisons}
 
     log.info("Ratios and marks are from paired processes. Before is a raw time, and After follows.")
-    if any(each.pairs.across_eras for each in questions):
+    if any(each.pairs.across_eras for each in comparisons):
         log.warning("No one stack runs both sides, so code and dependencies changed together.")
     worsened, improved = Compare.print_table(
         conf,
@@ -76,8 +76,8 @@ def _print_table(
             size = change(row.ratio, row.interval)
             log.warning(printable(" ".join(f"{name}: {row.verdict} {size}, {row.reason}".split())))
     worsened |= any(row.verdict in ("slower", "broken") for row in rows.values())
-    judged = {each.series.name: (rows[each.series.name], each.pairs) for each in questions}
-    if not worsened and (complaint := _unfinished.why_not_done(judged)):
+    judged = {each.series.name: (rows[each.series.name], each.pairs) for each in comparisons}
+    if not worsened and (complaint := unfinished.why_not_done(judged)):
         # asv would go on to say that nothing has changed.
         log.error(printable(complaint))
         raise SystemExit(2)
@@ -94,21 +94,23 @@ def _values(results: Sequence[_Result], patterns: Sequence[str]) -> dict[str, fl
     }
 
 
-def _paired(conf: Any, base: str, head: str, names: list[str], threshold: float) -> list[Question]:
+def _paired(
+    conf: Any, base: str, head: str, names: list[str], threshold: float
+) -> list[Comparison]:
     revisions = [get_repo(conf).history.revision(commit) for commit in (base, head)]
     era = common_era(*revisions)
     old, new = (Target(ensure_install(each, era), conf.sources) for each in revisions)
     chosen = [series for series in catalogue.all_series(new) if series.name in names]
     error_rate = REPORT_ERROR_RATE / max(1, sum(not each.skip for each in chosen))
     across_eras = old.install.stack.era != new.install.stack.era
-    questions = [
-        Question(
+    comparisons = [
+        Comparison(
             each, old, new, pairing.new_pairs(each, error_rate, across_eras, max(0, threshold))
         )
         for each in chosen
     ]
-    pairing.settle(questions, _budgets.for_comparison(chosen))
-    return questions
+    pairing.settle(comparisons, budgets.for_comparison(chosen))
+    return comparisons
 
 
 def _judged(

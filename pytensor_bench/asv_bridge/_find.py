@@ -11,30 +11,29 @@ from asv.console import log
 from asv.environment import get_environments
 from asv.repo import get_repo
 
+from pytensor_bench._bisect.bisector import Bisector
+from pytensor_bench._measure import budgets, commit_range
+from pytensor_bench._measure.catalogue import Selection
+from pytensor_bench._measure.target import Sources, Target
+from pytensor_bench._model.finding import Finding
+from pytensor_bench._model.series import Series
+from pytensor_bench._revisions.history import History
+from pytensor_bench._stats.pairs import Pairs
+from pytensor_bench._stats.rows import Row
+from pytensor_bench._system.console import printable
+from pytensor_bench._system.errors import BenchError, UnbuildableError
+from pytensor_bench._system.units import change, count
 from pytensor_bench.asv_bridge import _stored_pairs
 from pytensor_bench.asv_bridge.environment import ErasEnvironment
 from pytensor_bench.asv_bridge.running import Run
-from pytensor_bench.console import printable
 from pytensor_bench.environments import eras
-from pytensor_bench.errors import BenchError, UnbuildableError
-from pytensor_bench.histories.history import History
-from pytensor_bench.measuring import _budgets
-from pytensor_bench.measuring.catalogue import Selection
-from pytensor_bench.measuring.series import Series
-from pytensor_bench.measuring.target import Sources, Target
 from pytensor_bench.reports import bisection
-from pytensor_bench.searching import line
-from pytensor_bench.searching.bisecting import Bisector
-from pytensor_bench.units import change, count
-from pytensor_bench.verdicts.causes import Cause
-from pytensor_bench.verdicts.pairs import Pairs
-from pytensor_bench.verdicts.rows import Row
 
 
 @dataclass(frozen=True)
 class _Found:
     series: Series
-    cause: Cause
+    cause: Finding
     # Those that confirmed it. A failure has none.
     pairs: Pairs | None
 
@@ -60,7 +59,7 @@ class _Finder:
         if len(commits) < 2:
             return
         bisector = Bisector(self.history, commits, self.sources)
-        for series, (whole, pairs) in bisector.ends(chosen, _budgets.for_ends(chosen)).items():
+        for series, (whole, pairs) in bisector.ends(chosen, budgets.for_ends(chosen)).items():
             if whole.verdict in ("slower", "faster", "broken", "fixed"):
                 traced = bisector.trace(series, whole, pairs)
                 whole = traced.whole
@@ -72,7 +71,7 @@ class _Finder:
                     elif cause.verdict == "fixed":
                         self.search([series], commits[commits.index(cause.after) :])
             self.wholes.append((series, whole))
-        bisector.journal.discard()
+        bisector.checkpoint.discard()
 
     def towards(self, sign: int) -> list[_Found]:
         return [each for each in self.found if sign * each.log_ratio > 0]
@@ -129,7 +128,9 @@ def _with_start(history: History, span: str, commits: list[str]) -> list[str]:
         return commits
     # A range may have git's options around it.
     named = re.search(r"(\S+?)\.\.", span)
-    whole = line._from_merge_base(history, history.commit(named[1]) if named else parent, commits)
+    whole = commit_range._from_merge_base(
+        history, history.commit(named[1]) if named else parent, commits
+    )
     try:
         revision = history.revision(whole[0])
         if history.project == "pytensor":

@@ -20,12 +20,13 @@ from asv import util
 from asv.plugins.regressions import Regressions, _GraphDataFilter
 from asv.publishing import OutputPublisher
 
-from pytensor_bench.asv_bridge import detecting
+from pytensor_bench._analysis import changes
+from pytensor_bench._analysis.changes import Change, Course
+from pytensor_bench._analysis.timeline import Point, Timeline
+from pytensor_bench._store import records
+from pytensor_bench.asv_bridge import _raw_steps
 from pytensor_bench.site import charts
 from pytensor_bench.site._asv_notices import COUNTS, Tally
-from pytensor_bench.tracking import changes, records
-from pytensor_bench.tracking.changes import Change, Course
-from pytensor_bench.tracking.timeline import Point, Timeline
 
 # Steady values that pairs link, by revision, oldest first.
 _Chain = dict[int, float]
@@ -47,7 +48,7 @@ class Paired:
     @functools.cached_property
     def courses(self) -> dict[str, Course]:
         """Only once asv has looked for steps in the raw values."""
-        return changes.courses(self.timeline, detecting.published)
+        return changes.courses(self.timeline, _raw_steps.published)
 
     def course(self, series: str) -> Course:
         return self.courses.get(series, Course())

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from pytensor_bench.measuring import pairing
-from pytensor_bench.measuring.series import Series
-from pytensor_bench.tracking import records
-from pytensor_bench.verdicts.pairs import Pairs
+from pytensor_bench._measure import pairing
+from pytensor_bench._model.series import Series
+from pytensor_bench._stats.pairs import Pairs
+from pytensor_bench._store import records
 
 
 def add(results: Path, machine: str, base: str, head: str, new: Mapping[Series, Pairs]) -> None:

@@ -7,11 +7,11 @@ from typing import Any
 from asv import util
 from asv.config import Config
 
-from pytensor_bench import bundle, limits
-from pytensor_bench.errors import BenchError
-from pytensor_bench.histories.history import is_url
-from pytensor_bench.tracking import accepted
-from pytensor_bench.workspace import ALL_CONFIGS, COMMITS_CONFIG, Workspace
+from pytensor_bench._revisions.history import is_url
+from pytensor_bench._store import accepted
+from pytensor_bench._store.workspace import ALL_CONFIGS, COMMITS_CONFIG, Workspace
+from pytensor_bench._system import bundle, limits
+from pytensor_bench._system.errors import BenchError
 
 
 def load(workspace: Workspace, name: str, workload_files: Sequence[Path] = ()) -> Any:

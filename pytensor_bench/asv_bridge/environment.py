@@ -10,13 +10,13 @@ from typing import Any
 from asv import util
 from asv.environment import Environment
 
-from pytensor_bench import cache, console, programs
+from pytensor_bench._measure import catalogue
+from pytensor_bench._measure.target import Target
+from pytensor_bench._model.series import Outcome, Series
+from pytensor_bench._system import cache, console, programs
+from pytensor_bench._system.errors import BenchError, UnavailableError, UnbuildableError
 from pytensor_bench.asv_bridge import saving
 from pytensor_bench.environments.installs import ensure_install
-from pytensor_bench.errors import BenchError, UnavailableError, UnbuildableError
-from pytensor_bench.measuring import catalogue
-from pytensor_bench.measuring.series import Outcome, Series
-from pytensor_bench.measuring.target import Target
 
 # What asv's Spawner expects back: the output, the error output and the exit code.
 _Reply = tuple[str, str, int]

@@ -10,7 +10,7 @@ from typing import Any
 from asv import util
 from asv.machine import Machine, MachineCollection
 
-from pytensor_bench import cache, console, hardware
+from pytensor_bench._system import cache, console, hardware
 
 
 def describe(results: Path, name: str | None = None) -> Any:

@@ -15,20 +15,20 @@ from asv.machine import Machine
 from asv.repo import get_repo
 from asv.results import Results
 
-from pytensor_bench import console, housekeeping, storage
+from pytensor_bench._store.workspace import Workspace
+from pytensor_bench._system import console, housekeeping, storage
+from pytensor_bench._system.errors import BenchError
 from pytensor_bench.asv_bridge import (
     _continuous,
     _find,
+    _selected_values,
     configs,
     environment,
-    finding,
     machine,
     publishing,
     repos,
     saving,
 )
-from pytensor_bench.errors import BenchError
-from pytensor_bench.workspace import Workspace
 
 # asv finds these among the subclasses of its own classes.
 __all__ = ["environment", "repos"]
@@ -41,7 +41,7 @@ def setup() -> None:
     Publish.run = staticmethod(publishing.publish)
     find.Find.run_from_conf_args, Continuous.run_from_conf_args = _find.run, _continuous.run
     # For a program that calls asv's own search, Find.run.
-    find.run_benchmarks = finding.run_benchmarks
+    find.run_benchmarks = _selected_values.run_benchmarks
     # Its worker processes would install commits into copies of the environment.
     util.get_multiprocessing = lambda parallel: (1, None)
     console.before_note.append(log.flush)

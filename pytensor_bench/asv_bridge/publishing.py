@@ -15,14 +15,14 @@ from asv.commands.publish import Publish
 from asv.console import log
 from asv.repo import get_repo
 
-from pytensor_bench import hardware, storage
+from pytensor_bench._analysis.timeline import Timeline
+from pytensor_bench._store import records, watch_state
+from pytensor_bench._store.accepted import Accepted
+from pytensor_bench._system import hardware, storage
+from pytensor_bench._system.errors import BenchError
 from pytensor_bench.asv_bridge import _paired_graphs, repos
-from pytensor_bench.errors import BenchError
 from pytensor_bench.site import _asv_notices, asv_pages, building
 from pytensor_bench.site.contents import Contents
-from pytensor_bench.tracking import alerts, records
-from pytensor_bench.tracking.accepted import Accepted
-from pytensor_bench.tracking.timeline import Timeline
 
 _publish = Publish.run
 
@@ -65,7 +65,7 @@ def _versions_in(benchmarks: dict[str, Any]) -> Callable[[str], str | None]:
 def _build(conf: Any, repo: Any, range_spec: Any, pull: bool, scratch: Path) -> None:
     started, results = time.monotonic(), Path(conf.results_dir)
     stored, damaged = records.read_with_damaged(results)
-    watch = alerts.Watch.read(alerts.file_for(results))
+    watch = watch_state.WatchState.read(watch_state.file_for(results))
     if not (stored or watch.ran):
         raise BenchError(f"There are no results in {results} yet. Run some benchmarks first.")
     if pull:
@@ -93,7 +93,7 @@ def _build(conf: Any, repo: Any, range_spec: Any, pull: bool, scratch: Path) -> 
         watch,
         Accepted.read(conf.accepted_file),
         [path.relative_to(results) for path in damaged],
-        alerts.pages_for(results),
+        watch_state.pages_for(results),
     )
     building.build(scratch / "new", contents)
     asv_pages.adapt(scratch / "new", set(timeline.commits))

@@ -8,9 +8,9 @@ from asv import util
 from asv.plugins.git import Git
 from asv.repo import NoSuchNameError
 
-from pytensor_bench.errors import BenchError
-from pytensor_bench.histories import _names, git, releases
-from pytensor_bench.histories.history import CommitHistory, History, ReleaseHistory
+from pytensor_bench._revisions import ambiguity, git, releases
+from pytensor_bench._revisions.history import CommitHistory, History, ReleaseHistory
+from pytensor_bench._system.errors import BenchError
 
 
 class _HistoryRepo(Git):
@@ -37,7 +37,7 @@ class _HistoryRepo(Git):
     def get_hash_from_name(self, name: str | None) -> str:
         try:
             return self.history.commit(name or self._default_branch)
-        except _names.AmbiguousNameError:
+        except ambiguity.AmbiguousNameError:
             raise
         except BenchError:
             raise NoSuchNameError(name) from None

@@ -13,11 +13,11 @@ from asv.benchmarks import Benchmarks
 from asv.results import Results
 from asv.runner import run_benchmarks
 
+from pytensor_bench._measure.target import Target
+from pytensor_bench._model.series import Outcome, Series
+from pytensor_bench._system.errors import BenchError
 from pytensor_bench.asv_bridge import machine, saving
 from pytensor_bench.asv_bridge.environment import ErasEnvironment
-from pytensor_bench.errors import BenchError
-from pytensor_bench.measuring.series import Outcome, Series
-from pytensor_bench.measuring.target import Target
 
 
 class Run:

@@ -9,8 +9,8 @@ from typing import Any
 from asv import util
 from asv.results import Results
 
-from pytensor_bench import storage
-from pytensor_bench.tracking.records import Notes, set_aside_if_damaged, values_in
+from pytensor_bench._store.records import Notes, set_aside_if_damaged, values_in
+from pytensor_bench._system import storage
 
 _save, _load, _write_json = Results.save, Results.load_data, util.write_json
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from pytensor_bench import console
+from pytensor_bench._revisions import git
+from pytensor_bench._revisions.revision import Commit, Folder, Revision
+from pytensor_bench._system import console
+from pytensor_bench._system.errors import UnavailableError
 from pytensor_bench.environments import eras
 from pytensor_bench.environments.eras import Era
-from pytensor_bench.errors import UnavailableError
-from pytensor_bench.histories import git
-from pytensor_bench.histories.revisions import Commit, Folder, Revision
 
 # From 2.26.0 to 3.3.0, no two of upstream's releases are more than 161 commits apart.
 _MOST_COMMITS_IN_A_RELEASE = 300

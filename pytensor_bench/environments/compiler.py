@@ -5,10 +5,10 @@ import shlex
 import shutil
 from pathlib import Path
 
-from pytensor_bench import cache, console, hardware, programs
+from pytensor_bench._system import cache, console, hardware, programs
+from pytensor_bench._system.errors import BenchError, UnbuildableError
 from pytensor_bench.environments import isolation
 from pytensor_bench.environments.stacks import Stack
-from pytensor_bench.errors import BenchError, UnbuildableError
 
 _SETUP = """
 import sys, numpy, setuptools

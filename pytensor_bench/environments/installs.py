@@ -12,13 +12,13 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from pytensor_bench import cache, housekeeping
+from pytensor_bench._revisions.revision import Libraries, Revision, is_work_tree
+from pytensor_bench._system import cache, housekeeping
+from pytensor_bench._system.errors import UnbuildableError
 from pytensor_bench.environments import _stale_tags, bytecode, compiler, eras, isolation, variations
 from pytensor_bench.environments.eras import Era
 from pytensor_bench.environments.layers import ensure_layer
 from pytensor_bench.environments.stacks import Stack, ensure_stack
-from pytensor_bench.errors import UnbuildableError
-from pytensor_bench.histories.revisions import Libraries, Revision, is_work_tree
 
 # Raise this when what `_build` writes changes.
 _LAYOUT = "1"

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from pytensor_bench import cache, console, programs
-from pytensor_bench.errors import UnavailableError
+from pytensor_bench._system import cache, console, programs
+from pytensor_bench._system.errors import UnavailableError
 
 _PROBE = """
 import os, sys, sysconfig

@@ -2,7 +2,7 @@
 
 import os
 
-from pytensor_bench import guardian
+from pytensor_bench._system import guardian
 
 _INHERITED = (
     guardian.MARK,

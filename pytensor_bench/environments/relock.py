@@ -3,10 +3,10 @@
 import argparse
 import sys
 
-from pytensor_bench import bundle, console
+from pytensor_bench._system import bundle, console
+from pytensor_bench._system.errors import BenchError
+from pytensor_bench._system.storage import write_atomically
 from pytensor_bench.environments import eras, stacks
-from pytensor_bench.errors import BenchError
-from pytensor_bench.storage import write_atomically
 
 _HEADER = "# Written by scripts/relock. Edit the .toml beside it, or ../common.toml.\n"
 

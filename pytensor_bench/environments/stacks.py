@@ -11,10 +11,10 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from pytensor_bench import cache, console, programs
+from pytensor_bench._system import cache, console, programs
+from pytensor_bench._system.errors import BenchError, UnavailableError
 from pytensor_bench.environments import interpreters
 from pytensor_bench.environments.eras import Era, common_settings, read_lock
-from pytensor_bench.errors import BenchError, UnavailableError
 
 INDEX_ADVICE = "Check the network and pip's index-url."
 

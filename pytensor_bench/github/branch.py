@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from pytensor_bench.errors import BenchError
-from pytensor_bench.histories import git
-from pytensor_bench.histories.history import is_url, without_password
+from pytensor_bench._revisions import git
+from pytensor_bench._revisions.history import is_url, without_password
+from pytensor_bench._system.errors import BenchError
 
 _IDENTITY = ("-c", "user.name=pytensor-bench", "-c", "user.email=", "-c", "commit.gpgsign=false")
 

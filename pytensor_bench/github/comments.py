@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from pytensor_bench import limits
+from pytensor_bench._system import limits
 from pytensor_bench.github.api import Repository
 from pytensor_bench.reports import comparison
 from pytensor_bench.reports.document import as_markdown

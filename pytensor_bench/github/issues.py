@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator
 
+from pytensor_bench._store.watch_state import WatchState
 from pytensor_bench.github.api import Repository
 from pytensor_bench.reports.document import as_markdown
-from pytensor_bench.tracking.alerts import Watch
 
 # Only those who can triage can set a label, so nobody else's issue is taken for an alert's.
 LABEL = "performance-alert"
 _MARK = re.compile(r"\A<!-- pytensor-bench alert (\S+) (\S+) -->")
 
 
-def synchronise(repository: Repository, state: Watch) -> Iterator[str]:
+def synchronise(repository: Repository, state: WatchState) -> Iterator[str]:
     """Say what was done. An issue that a maintainer has closed stays closed."""
     issues = {
         mark.groups(): issue

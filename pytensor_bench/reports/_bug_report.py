@@ -4,11 +4,11 @@ import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
-from pytensor_bench import hardware
-from pytensor_bench.explaining._reproduction import Reproduction
-from pytensor_bench.histories.history import is_url, without_password
+from pytensor_bench._explain.reproduction import Reproduction
+from pytensor_bench._revisions.history import is_url, without_password
+from pytensor_bench._system import hardware
+from pytensor_bench._system.units import listing
 from pytensor_bench.reports.document import Block, Bullets, Code
-from pytensor_bench.units import listing
 
 
 def portable(options: Sequence[str]) -> list[str]:

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from pytensor_bench import console
-from pytensor_bench.histories.history import History
+from pytensor_bench._analysis.blame import Entry
+from pytensor_bench._revisions.history import History
+from pytensor_bench._store.watch_state import Alert, WatchState
+from pytensor_bench._system import console
+from pytensor_bench._system.units import count
 from pytensor_bench.reports import bisection
 from pytensor_bench.reports.document import Block, Code, Folded, Report, Table, as_markdown
-from pytensor_bench.tracking.alerts import Alert, Watch
-from pytensor_bench.tracking.blame import Entry
-from pytensor_bench.units import count
 
 # GitHub takes 256 characters.
 _LONGEST_TITLE = 200
@@ -26,7 +26,7 @@ def alert(history: History, entries: Sequence[Entry], options: Sequence[str]) ->
     return Alert(title, as_markdown(blocks), [each.series for each in entries])
 
 
-def report(state: Watch, opened: Sequence[str], closed: Sequence[str]) -> Report:
+def report(state: WatchState, opened: Sequence[str], closed: Sequence[str]) -> Report:
     standing = [commit for commit, each in state.alerts.items() if not each.closed]
     rows = [
         [word, state.alerts[commit].title, state.alerts[commit].why_closed or _names(state, commit)]
@@ -53,6 +53,6 @@ def report(state: Watch, opened: Sequence[str], closed: Sequence[str]) -> Report
     return Report(blocks, blocks, data)
 
 
-def _names(state: Watch, commit: str) -> str:
+def _names(state: WatchState, commit: str) -> str:
     first, *others = state.alerts[commit].benchmarks
     return first + (f" and {len(others)} more" if others else "")

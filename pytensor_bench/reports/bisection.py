@@ -5,24 +5,24 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pytensor_bench.explaining._reproduction import Reproduction
-from pytensor_bench.explaining.gathering import Evidence
-from pytensor_bench.histories.history import History
+from pytensor_bench._bisect.bisector import Bisection
+from pytensor_bench._explain.evidence import Evidence
+from pytensor_bench._explain.reproduction import Reproduction
+from pytensor_bench._model.finding import Finding
+from pytensor_bench._revisions.history import History
+from pytensor_bench._stats.rows import badness
+from pytensor_bench._system.units import change
 from pytensor_bench.reports import _bug_report, explanation
 from pytensor_bench.reports.comparison import exactly
 from pytensor_bench.reports.document import Block, Bullets, Code, Heading, Link, Report, Table
-from pytensor_bench.searching.bisecting import Traced
-from pytensor_bench.units import change
-from pytensor_bench.verdicts.causes import Cause
-from pytensor_bench.verdicts.rows import badness
 
 _MOST_CANDIDATES = 30
-Found = tuple[str, Cause]
+Found = tuple[str, Finding]
 
 
 def report(
     history: History,
-    traced: Sequence[Traced],
+    traced: Sequence[Bisection],
     explained: Mapping[tuple[str, str], Evidence],
     options: Sequence[str],
     reproductions: Mapping[tuple[str, str], Reproduction] | None = None,
@@ -71,7 +71,7 @@ def section(history: History, group: Sequence[Found], options: Sequence[str]) ->
 
 
 def command_for(
-    history: History, verb: str, cause: Cause, series: str, options: Sequence[str] = ()
+    history: History, verb: str, cause: Finding, series: str, options: Sequence[str] = ()
 ) -> str:
     """A library's releases have only `bisect`, which does the work of the other two as well."""
     ends = [history.name(commit) for commit in (cause.before, cause.after)]
@@ -81,7 +81,7 @@ def command_for(
     return shlex.join(["pytensor-bench", verb, *ends, *options, *exactly(series)])
 
 
-def headline(history: History, cause: Cause) -> str:
+def headline(history: History, cause: Finding) -> str:
     word = {"broken": "Broken", "fixed": "Fixed"}.get(cause.verdict, cause.verdict.capitalize())
     before, after = history.label(cause.before), history.label(cause.after)
     if cause.kind == "era":
@@ -93,11 +93,11 @@ def headline(history: History, cause: Cause) -> str:
     return f"{word} since {after}: {history.subject(cause.after)}"
 
 
-def _note(cause: Cause) -> str:
+def _note(cause: Finding) -> str:
     return cause.reason or (f"{cause.share:.0%} of the range's change" if cause.share else "")
 
 
-def _commits(history: History, cause: Cause) -> list[Block]:
+def _commits(history: History, cause: Finding) -> list[Block]:
     if len(cause.commits) > 1:
         rows = [
             [history.label(commit), history.subject(commit), history.author(commit) or ""]
@@ -114,7 +114,7 @@ def _commits(history: History, cause: Cause) -> list[Block]:
     return blocks
 
 
-def _data(history: History, name: str, cause: Cause) -> dict[str, Any]:
+def _data(history: History, name: str, cause: Finding) -> dict[str, Any]:
     return {
         "benchmark": name,
         **{key: value for key, value in vars(cause).items() if key != "page"},

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
-from pytensor_bench.histories import releases
-from pytensor_bench.histories.history import History
+from pytensor_bench._analysis.changes import Change
+from pytensor_bench._revisions import releases
+from pytensor_bench._revisions.history import History
+from pytensor_bench._store.records import Record
+from pytensor_bench._system.units import change, count, quantity
 from pytensor_bench.reports import outcomes
 from pytensor_bench.reports.document import Block, Report, Table
-from pytensor_bench.tracking.changes import Change
-from pytensor_bench.tracking.records import Record
-from pytensor_bench.units import change, count, quantity
 
 
 def report(

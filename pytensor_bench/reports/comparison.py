@@ -7,14 +7,14 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pytensor_bench import hardware
-from pytensor_bench.measuring.pairing import Question
-from pytensor_bench.measuring.target import Target
+from pytensor_bench._measure.pairing import Comparison
+from pytensor_bench._measure.target import Target
+from pytensor_bench._stats import unfinished
+from pytensor_bench._stats.pairs import REPORT_ERROR_RATE
+from pytensor_bench._stats.rows import WORST_FIRST, badness, row_of
+from pytensor_bench._system import hardware
+from pytensor_bench._system.units import change, count, listing, quantity
 from pytensor_bench.reports.document import Block, Code, Folded, Heading, Report, Table
-from pytensor_bench.units import change, count, listing, quantity
-from pytensor_bench.verdicts import _unfinished
-from pytensor_bench.verdicts.pairs import REPORT_ERROR_RATE
-from pytensor_bench.verdicts.rows import WORST_FIRST, badness, row_of
 
 _MOST_COMMANDS = 10
 _WORDS = (*WORST_FIRST[:2], "failing", "not measured", *WORST_FIRST[2:])
@@ -22,14 +22,14 @@ Data = Mapping[str, Any]
 
 
 def data_of(
-    questions: Sequence[Question],
+    questions: Sequence[Comparison],
     versions: Mapping[Target, dict[str, str]],
     command: Sequence[str],
     seconds: float,
 ) -> Data:
     """`command` repeats the comparison, without its selection."""
     first = questions[0]
-    results = [_result(question, command) for question in questions]
+    results = [_result(each, command) for each in questions]
     return {
         "base": _side(first.base, versions),
         "head": _side(first.head, versions),
@@ -77,11 +77,11 @@ def exactly(name: str) -> list[str]:
     return ["-b", "^" + re.sub(r"[][()^$*+?{}|\\]", r"\\\g<0>", name).replace("'", ".") + "$"]
 
 
-def _why_not_done(questions: Sequence[Question]) -> str | None:
+def _why_not_done(comparisons: Sequence[Comparison]) -> str | None:
     rows = {
-        each.series.name: (row_of(*each.outcomes, each.pairs), each.pairs) for each in questions
+        each.series.name: (row_of(*each.outcomes, each.pairs), each.pairs) for each in comparisons
     }
-    return _unfinished.why_not_done(rows)
+    return unfinished.why_not_done(rows)
 
 
 def _word(row: Data) -> str:
@@ -107,27 +107,27 @@ def _side(target: Target, versions: Mapping[Target, dict[str, str]]) -> Data:
     }
 
 
-def _result(question: Question, command: Sequence[str]) -> dict[str, Any]:
-    row = row_of(*question.outcomes, question.pairs)
+def _result(comparison: Comparison, command: Sequence[str]) -> dict[str, Any]:
+    row = row_of(*comparison.outcomes, comparison.pairs)
 
     def typical(side: int) -> float | None:
-        medians = [statistics.median(pair[side]) for pair in question.samples]
+        medians = [statistics.median(pair[side]) for pair in comparison.samples]
         return statistics.median(medians) if medians else None
 
     base = typical(0)
     return {
-        "benchmark": question.series.name,
+        "benchmark": comparison.series.name,
         **vars(row),
-        "statuses": [side.status for side in question.outcomes],
-        "declared_skip": all(side.status == "skipped" for side in question.outcomes),
-        "unit": question.series.unit,
-        "threshold": question.pairs.threshold,
+        "statuses": [side.status for side in comparison.outcomes],
+        "declared_skip": all(side.status == "skipped" for side in comparison.outcomes),
+        "unit": comparison.series.unit,
+        "threshold": comparison.pairs.threshold,
         "base_value": base,
         # Not the head's own median, which would have other weather in it than the ratio.
         "head_value": base * row.ratio if base and row.ratio else typical(1),
-        "command": shlex.join([*command, *exactly(question.series.name)]),
-        "log_ratios": question.pairs.log_ratios,
-        "samples": [{"base": before, "head": after} for before, after in question.samples],
+        "command": shlex.join([*command, *exactly(comparison.series.name)]),
+        "log_ratios": comparison.pairs.log_ratios,
+        "samples": [{"base": before, "head": after} for before, after in comparison.samples],
     }
 
 

@@ -12,9 +12,9 @@ from urllib.parse import quote
 
 from tabulate import tabulate
 
-from pytensor_bench import console
-from pytensor_bench.storage import write_atomically
-from pytensor_bench.units import count
+from pytensor_bench._system import console
+from pytensor_bench._system.storage import write_atomically
+from pytensor_bench._system.units import count
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from pytensor_bench.explaining.gathering import Evidence, Side
-from pytensor_bench.explaining.leads import count_changes, differing_versions, leads
-from pytensor_bench.explaining.profiles import Function
+from pytensor_bench._explain.differences import count_changes, differences, differing_versions
+from pytensor_bench._explain.evidence import Evidence, Side
+from pytensor_bench._explain.profiles import Function
+from pytensor_bench._system.units import change, quantity
 from pytensor_bench.reports.document import Block, Bullets, Code, Folded, Heading, Report, Table
-from pytensor_bench.units import change, quantity
 
 _MOST_ROWS = 12
 _MOST_LINES_IN_A_TERMINAL = 40
@@ -39,7 +39,7 @@ def title(evidence: Evidence) -> str:
 
 
 def findings(evidence: Evidence) -> list[Block]:
-    found = leads(evidence)
+    found = differences(evidence)
     is_whole = all(side.graph and not side.gaps for side in (evidence.base, evidence.head))
     nothing = NOTHING_FOUND if is_whole else "Nothing was found in what could be compared."
     blocks: list[Block] = [Bullets(found) if found else nothing]
@@ -79,7 +79,7 @@ def data_of(evidence: Evidence) -> dict[str, Any]:
     return {
         "benchmark": evidence.series.name,
         **vars(evidence.row),
-        "leads": leads(evidence),
+        "leads": differences(evidence),
         "dependencies": differing_versions(evidence),
         "base": side(evidence.base),
         "head": side(evidence.head),

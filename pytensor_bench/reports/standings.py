@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+from pytensor_bench._stats.standings import Row, Standing
+from pytensor_bench._system.units import listing, quantity, times
 from pytensor_bench.reports import outcomes
 from pytensor_bench.reports.document import Block, Report, Table
-from pytensor_bench.units import listing, quantity, times
-from pytensor_bench.verdicts.standings import Row, Standing
 
 _EXPLANATION = (
     "A ratio is over the fastest direct implementation, or over the fastest backend where there "

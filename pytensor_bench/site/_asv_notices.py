@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from pytensor_bench._system.units import count
 from pytensor_bench.site import charts, templates
 from pytensor_bench.site.contents import Contents
-from pytensor_bench.units import count
 
 _RAW = "move with the machine's load, so a step in them confirms nothing"
 # These don't move with the machine's load, so they need no pairs.

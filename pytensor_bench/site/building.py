@@ -9,13 +9,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from pytensor_bench import storage
-from pytensor_bench.histories import releases
+from pytensor_bench._analysis.blame import Group
+from pytensor_bench._revisions import releases
+from pytensor_bench._store.records import Record
+from pytensor_bench._system import storage
 from pytensor_bench.reports import bisection, outcomes
 from pytensor_bench.site import charts, templates
 from pytensor_bench.site.contents import Contents, implementation_of
-from pytensor_bench.tracking.blame import Group
-from pytensor_bench.tracking.records import Record
 
 _ASSETS = ("base.css", "site.css", "page.js", "filters.js", "workload.js", "figure.js")
 # The overview must load quickly whatever the history. changes.html has the rest.

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from pytensor_bench import cache
+from pytensor_bench._analysis.changes import Course
+from pytensor_bench._analysis.timeline import Point
+from pytensor_bench._system import cache
+from pytensor_bench._system.units import change
 from pytensor_bench.site.contents import Contents, implementation_of, workload_of
-from pytensor_bench.tracking.changes import Course
-from pytensor_bench.tracking.timeline import Point
-from pytensor_bench.units import change
 
 # For a 95% interval.
 _STANDARD_ERRORS = 1.96

@@ -5,11 +5,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from pytensor_bench.tracking import blame, changes
-from pytensor_bench.tracking.accepted import Accepted
-from pytensor_bench.tracking.alerts import Watch
-from pytensor_bench.tracking.changes import Change, Course
-from pytensor_bench.tracking.timeline import Timeline
+from pytensor_bench._analysis import blame, changes
+from pytensor_bench._analysis.changes import Change, Course
+from pytensor_bench._analysis.timeline import Timeline
+from pytensor_bench._store.accepted import Accepted
+from pytensor_bench._store.watch_state import WatchState
 
 
 @dataclass
@@ -18,7 +18,7 @@ class Contents:
     courses: dict[str, Course]
     # asv's own descriptions, by name.
     benchmarks: dict[str, Any]
-    watch: Watch
+    watch: WatchState
     accepted: Accepted
     damaged: list[Path]
     explanations: Path

@@ -5,7 +5,7 @@ from typing import Any
 
 import jinja2
 
-from pytensor_bench import bundle, console, units
+from pytensor_bench._system import bundle, console, units
 from pytensor_bench.site.contents import implementation_of
 
 FOLDER = bundle.HTML / "templates"

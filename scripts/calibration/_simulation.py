@@ -9,14 +9,14 @@ from types import SimpleNamespace
 from typing import Any
 from unittest import mock
 
-from pytensor_bench.commands import compare
-from pytensor_bench.commands.options import Options
-from pytensor_bench.measuring import pairing
-from pytensor_bench.measuring.series import Outcome, Series
+from pytensor_bench._cli import compare
+from pytensor_bench._cli.options import Options
+from pytensor_bench._measure import pairing
+from pytensor_bench._model.series import Outcome, Series
+from pytensor_bench._stats.pairs import TIME_THRESHOLD
+from pytensor_bench._stats.rows import row_of
+from pytensor_bench._system.units import quantity
 from pytensor_bench.reports import comparison
-from pytensor_bench.units import quantity
-from pytensor_bench.verdicts.pairs import TIME_THRESHOLD
-from pytensor_bench.verdicts.rows import row_of
 from scripts.calibration.comparing import Row
 
 # The log of one process's speed. A pair reads the difference of two.
@@ -55,24 +55,24 @@ def report(
         for row in range(len(ratios))
     ]
 
-    def race(series: Series, group: Any, crews: Any) -> dict[Any, Any]:
+    def take_turns(series: Series, group: Any, pools: Any) -> dict[Any, Any]:
         times = call, call * ratios[int(series.name)]
         clock.now += _SECONDS_TO_COMPILE + _CALLS_OF_A_SIDE * sum(times)
         samples = ([seconds * math.exp(process(rng))] for seconds in times)
-        entrants = (SimpleNamespace(outcome=Outcome("ok"), samples=each) for each in samples)
-        return dict(zip(crews, entrants, strict=True))
+        participants = (SimpleNamespace(outcome=Outcome("ok"), samples=each) for each in samples)
+        return dict(zip(pools, participants, strict=True))
 
     sides: Any = SimpleNamespace(base="base", head="head", series=chosen, across_eras=False)
     options = Options(budget=budget)
-    questions = compare._questions(sides, options)
-    with mock.patch.multiple(pairing, time=clock, _race=race, Crew=_no_crew):
-        pairing.settle(questions, options.budget_for(chosen), is_quiet=True)
-    verdicts = [row_of(*each.outcomes, each.pairs).verdict for each in questions]
-    code = compare._exit_code(verdicts, comparison._why_not_done(questions))
-    return Report(verdicts, code, [len(each.pairs.log_ratios) for each in questions])
+    comparisons = compare._comparisons(sides, options)
+    with mock.patch.multiple(pairing, time=clock, _take_turns=take_turns, WorkerPool=_no_pool):
+        pairing.settle(comparisons, options.budget_for(chosen), is_quiet=True)
+    verdicts = [row_of(*each.outcomes, each.pairs).verdict for each in comparisons]
+    code = compare._exit_code(verdicts, comparison._why_not_done(comparisons))
+    return Report(verdicts, code, [len(each.pairs.log_ratios) for each in comparisons])
 
 
-def _no_crew(target: Any) -> Any:
+def _no_pool(target: Any) -> Any:
     return contextlib.nullcontext(SimpleNamespace(versions={}))
 
 

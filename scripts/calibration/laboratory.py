@@ -10,9 +10,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from pytensor_bench import console
-from pytensor_bench.commands.init import init
-from pytensor_bench.errors import BenchError
+from pytensor_bench._cli.init import init
+from pytensor_bench._system import console
+from pytensor_bench._system.errors import BenchError
 from pytensor_bench.reports.comparison import exactly
 from scripts.upstream import EXECUTOR, Upstream
 

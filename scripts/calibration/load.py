@@ -5,7 +5,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 
-from pytensor_bench import hardware
+from pytensor_bench._system import hardware
 
 _BURSTS = """
 import os, random, sys, time

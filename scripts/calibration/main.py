@@ -7,9 +7,9 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from pytensor_bench import console
-from pytensor_bench.arguments import positive
-from pytensor_bench.errors import BenchError
+from pytensor_bench._cli.arguments import positive
+from pytensor_bench._system import console
+from pytensor_bench._system.errors import BenchError
 from pytensor_bench.reports.document import Table, as_text
 from scripts.calibration import bisecting, comparing, steadiness
 from scripts.calibration._simulation import whole_grid

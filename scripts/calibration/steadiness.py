@@ -3,9 +3,10 @@
 import math
 from collections.abc import Iterator
 
-from pytensor_bench.histories.history import CommitHistory
-from pytensor_bench.tracking import changes, records
-from pytensor_bench.tracking.timeline import Timeline
+from pytensor_bench._analysis import changes
+from pytensor_bench._analysis.timeline import Timeline
+from pytensor_bench._revisions.history import CommitHistory
+from pytensor_bench._store import records
 from scripts.calibration import load
 from scripts.calibration.comparing import Row
 from scripts.calibration.laboratory import SCAN, SHORT_C, Laboratory, Stopwatch, selecting

@@ -15,9 +15,9 @@ from pathlib import Path
 
 import psutil
 
-from pytensor_bench import console
-from pytensor_bench.commands.init import init
-from pytensor_bench.tracking import records
+from pytensor_bench._cli.init import init
+from pytensor_bench._store import records
+from pytensor_bench._system import console
 
 _SIGNALS = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT)
 _SECONDS_TO_DIE = 10

@@ -9,22 +9,22 @@ import tempfile
 import time
 from pathlib import Path
 
-from pytensor_bench import console
+from pytensor_bench._system import console
 from pytensor_bench.reports.document import Table, as_text
 from scripts.generated import Generated, Truth
 
 _SIZES = ["200x30", "200x300", "2000x300"]
 _MERGE = """
 import pathlib, sys
-from pytensor_bench.tracking.merging import merge
+from pytensor_bench._store.merge import merge
 merge(*map(pathlib.Path, sys.argv[1:]))
 """
 _ALERTS = """
-from pytensor_bench.commands import alerting, recording
-from pytensor_bench.commands.options import Options
-from pytensor_bench.tracking.alerts import Watch
-ledger = recording.ledger_for(["main"], Options())
-alerting.update_alerts(Watch(), ledger, ledger.timeline(), Options())
+from pytensor_bench._cli import conclusion, projects
+from pytensor_bench._cli.options import Options
+from pytensor_bench._store.watch_state import WatchState
+project = recording.project_for(["main"], Options())
+alerting.update_alerts(WatchState(), project, project.timeline(), Options())
 """
 
 

@@ -7,8 +7,8 @@ from collections import Counter
 import pytest
 from playwright.sync_api import expect
 
-from pytensor_bench import bundle
-from pytensor_bench.tracking import records
+from pytensor_bench._store import records
+from pytensor_bench._system import bundle
 
 CONFIG = ("--config", "asv.releases.json")
 NUMBA, C = (f"algorithms.Fibonacci.time_{backend}(1000)" for backend in ("numba", "c"))

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from pytensor_bench.measuring.catalogue import Selection
-from pytensor_bench.measuring.checking import check
+from pytensor_bench._measure.catalogue import Selection
+from pytensor_bench._measure.checks import check
 
 EXPECTED = {
     "NeverFused.track_cost('fused')": ("broken", "holds no TensorExpr group"),

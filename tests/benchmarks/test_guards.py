@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from pytensor_bench.measuring.catalogue import Selection
-from pytensor_bench.measuring.checking import check
-from pytensor_bench.measuring.series import Outcome
-from pytensor_bench.measuring.worker import BrokenError, Worker
+from pytensor_bench._measure.catalogue import Selection
+from pytensor_bench._measure.checks import check
+from pytensor_bench._measure.worker import BrokenError, Worker
+from pytensor_bench._model.series import Outcome
 
 
 @pytest.fixture(scope="module")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from pytensor_bench.measuring.catalogue import Selection
-from pytensor_bench.measuring.worker import Worker
+from pytensor_bench._measure.catalogue import Selection
+from pytensor_bench._measure.worker import Worker
 
 
 @pytest.fixture(scope="module")

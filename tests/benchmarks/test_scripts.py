@@ -3,10 +3,10 @@
 import json
 import subprocess
 
-from pytensor_bench.explaining import _reproduction
-from pytensor_bench.measuring import catalogue
-from pytensor_bench.measuring.catalogue import Selection
-from pytensor_bench.measuring.worker import Worker
+from pytensor_bench._explain import reproduction
+from pytensor_bench._measure import catalogue
+from pytensor_bench._measure.catalogue import Selection
+from pytensor_bench._measure.worker import Worker
 
 # Runs each script up to its compiling, and holds its graph and values against the workload's own.
 CHECK = """
@@ -58,7 +58,7 @@ def test_a_script_runs_on_each_backend_with_updates_keywords_and_a_users_file(on
     target = on_release("3.1.2", workload_files=[tmp_path / "mine.py"])
     patterns = [r"SharedUpdate.time_jax", r"Keywords.time_numba", r"mine.time_c"]
     for series in Selection(patterns=patterns).of(target):
-        found = _reproduction.of(series, target, target)
+        found = reproduction.of(series, target, target)
         assert "microseconds a call" in found.printed["3.1.2"]
         assert found.versions["3.1.2"]["numpy"] == "2.3.5"
 

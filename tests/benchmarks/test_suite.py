@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from pytensor_bench import bundle
-from pytensor_bench.measuring import catalogue
-from pytensor_bench.measuring.catalogue import Selection
-from pytensor_bench.measuring.checking import check
-from pytensor_bench.measuring.worker import Worker
+from pytensor_bench._measure import catalogue
+from pytensor_bench._measure.catalogue import Selection
+from pytensor_bench._measure.checks import check
+from pytensor_bench._measure.worker import Worker
+from pytensor_bench._system import bundle
 
 FINGERPRINTS = Path(__file__).with_name("fingerprints.json")
 LIBRARIES = ("numpy", "numba", "jax", "torch")

@@ -2,7 +2,7 @@ import ctypes
 
 import pytest
 
-from pytensor_bench import cache
+from pytensor_bench._system import cache
 from pytensor_bench.environments import object_cache
 
 

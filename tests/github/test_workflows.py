@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from pytensor_bench import bundle
-from pytensor_bench.histories import git
-from pytensor_bench.tracking import records
+from pytensor_bench._revisions import git
+from pytensor_bench._store import records
+from pytensor_bench._system import bundle
 from scripts.upstream import EXECUTOR, Upstream
 
 GITHUB = bundle.ROOT / ".github"

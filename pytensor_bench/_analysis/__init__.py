@@ -1,0 +1,1 @@
+"""What stored results say. Pure functions of records and ancestry."""

@@ -1,0 +1,111 @@
+"""The stored results of all machines, arranged along the history."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from pytensor_bench._model.finding import Finding
+from pytensor_bench._revisions import git
+from pytensor_bench._revisions.history import History
+from pytensor_bench._stats.pairs import Pairs
+from pytensor_bench._store.records import Reading, Record
+
+# Where two machines differ, a number says more than a failure, which may be the machine's own.
+_TRUST = {"unmeasured": 0, "skipped": 1, "broken": 2, "ok": 3}
+
+
+@dataclass(slots=True, eq=False)
+class Point:
+    """One series on one commit."""
+
+    series: str
+    record: Record
+    reading: Reading
+    # The nearest points behind it: the one that ran or failed, and the one that ran.
+    previous: "Point | None" = None
+    previous_ok: "Point | None" = None
+
+    @property
+    def commit(self) -> str:
+        return self.record.commit
+
+    @property
+    def is_ok(self) -> bool:
+        return self.reading.outcome.status == "ok"
+
+    @property
+    def is_telling(self) -> bool:
+        """A commit that could not be installed has no era, and says nothing of any one series."""
+        return self.reading.outcome.status in ("ok", "broken") and bool(self.record.notes.era)
+
+    def raw_ratio(self, base: "Point") -> float | None:
+        before, after = base.reading.value, self.reading.value
+        is_comparable = base.record.machine == self.record.machine
+        return after / before if is_comparable and before and after and after * before > 0 else None
+
+
+class Timeline:
+    def __init__(self, history: History, records: Iterable[Record]) -> None:
+        """The records must hold only the current version of each series."""
+        self.history = history
+        by_commit = defaultdict(list)
+        for record in records:
+            by_commit[record.commit].append(record)
+        present = git.present(history.repo, sorted(by_commit))
+        # For each commit, the nearest one with results along its first parents.
+        self._behind: dict[str, str | None] = {}
+        for commit, parent in git.first_parents(history.repo, present).items():
+            is_measured = parent is None or parent in by_commit
+            self._behind[commit] = parent if is_measured else self._behind[str(parent)]
+        self.commits = [commit for commit in self._behind if commit in by_commit]
+        self.records = {commit: by_commit[commit] for commit in self.commits}
+
+    @cached_property
+    def points(self) -> dict[str, dict[str, Point]]:
+        """By series, and then by commit, oldest first."""
+        found: dict[str, dict[str, Point]] = defaultdict(dict)
+        for commit, records in self.records.items():
+            for record in records:
+                for name, reading in record.readings.items():
+                    rival = found[name].get(commit)
+                    if not rival or _trust(reading) > _trust(rival.reading):
+                        found[name][commit] = Point(name, record, reading)
+        for points in found.values():
+            for point in points.values():
+                self._link(point, points)
+        return dict(found)
+
+    def pairs_into(self, point: Point) -> Iterator[tuple[Point, Pairs]]:
+        """Each earlier point that it has been paired with, on any machine."""
+        points = self.points[point.series]
+        for record in self.records[point.commit]:
+            for base, by_series in record.notes.pairs.items():
+                pairs = by_series.get(point.series)
+                if pairs and pairs.version == point.reading.version and base in points:
+                    yield points[base], pairs
+
+    def pairs_between(self, base: Point, head: Point) -> Pairs | None:
+        found = (pairs for other, pairs in self.pairs_into(head) if other is base)
+        return max(found, key=lambda pairs: len(pairs.log_ratios), default=None)
+
+    def causes_between(self, base: Point, head: Point) -> list[Finding] | None:
+        """None until a search has ended."""
+        for record in self.records[head.commit]:
+            causes = record.notes.causes.get(base.commit, {}).get(head.series)
+            if causes is not None:
+                return causes
+        return None
+
+    def _link(self, point: Point, points: dict[str, Point]) -> None:
+        commit = self._behind[point.commit]
+        while commit and commit not in points:
+            commit = self._behind[commit]
+        if commit:
+            near = points[commit]
+            point.previous = near if near.is_telling else near.previous
+            point.previous_ok = near if near.is_ok else near.previous_ok
+
+
+def _trust(reading: Reading) -> int:
+    return _TRUST[reading.outcome.status]

@@ -1,0 +1,228 @@
+"""The search on real revisions: installing them, pairing them, and naming what it finds."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from pytensor_bench._bisect import search
+from pytensor_bench._measure import catalogue, commit_range, pairing
+from pytensor_bench._measure.checkpoint import Checkpoint
+from pytensor_bench._measure.pairing import Budget, Comparison
+from pytensor_bench._measure.target import Sources, Target
+from pytensor_bench._measure.turns import Participant, take_turns
+from pytensor_bench._measure.worker_pool import WorkerPool
+from pytensor_bench._model.finding import Finding
+from pytensor_bench._model.series import Outcome, Series
+from pytensor_bench._revisions.history import History
+from pytensor_bench._stats.pairs import REPORT_ERROR_RATE, Pairs, is_undecided, judge
+from pytensor_bench._stats.rows import Row, row_of
+from pytensor_bench._system import console
+from pytensor_bench._system.errors import BenchError, UnbuildableError
+from pytensor_bench._system.units import change, count
+from pytensor_bench.environments.installs import ensure_install
+
+_UNBUILDABLE = "it does not build: "
+
+
+class OutOfTimeError(BenchError):
+    def __init__(self) -> None:
+        super().__init__("The time is up. Run the same command again to go on from here.")
+
+
+@dataclass(frozen=True)
+class Bisection:
+    series: Series
+    # Of the two ends.
+    whole: Row
+    causes: list[Finding]
+
+
+class Bisector:
+    def __init__(
+        self,
+        history: History,
+        commits: list[str],
+        sources: Sources,
+        threshold: float | None = None,
+        seconds: float = math.inf,
+    ) -> None:
+        """`commits` starts with the good one."""
+        self._history, self._sources, self._threshold = history, sources, threshold
+        self._points = commit_range.points(history, commits)
+        self._last = len(self._points) - 1
+        self._deadline = time.monotonic() + seconds
+        self._targets: dict[int, Target | Outcome] = {}
+        self._error_rate = REPORT_ERROR_RATE
+        self._steps: list[tuple[int, int]] = []
+        self.checkpoint = Checkpoint(commits[0], commits[-1], str(sources))
+
+    def any_target(self) -> Target:
+        """For listing the series."""
+        newest = self._target(self._last)
+        if isinstance(newest, Target):
+            return newest
+        if isinstance(oldest := self._target(0), Target):
+            return oldest
+        raise BenchError(f"Neither end of the range can be measured: {newest.reason}")
+
+    def ends(self, chosen: Sequence[Series], budget: Budget) -> dict[Series, tuple[Row, Pairs]]:
+        """Whether each series differs between the ends at all."""
+        self._error_rate = REPORT_ERROR_RATE / len(chosen)
+        console.note(f"Pairing the ends, {self._label(0)} and {self._label(self._last)}")
+        asked = [
+            self._comparison(series, 0, self._last, "judge", is_undecided) for series in chosen
+        ]
+        pairing.settle(asked, budget, self.checkpoint.save, is_quiet=len(chosen) == 1)
+        return {each.series: (row_of(*each.outcomes, each.pairs), each.pairs) for each in asked}
+
+    def trace(self, series: Series, whole: Row, pairs: Pairs | None) -> Bisection:
+        """`pairs` are the ends', if both run. A failure that does not repeat has no cause."""
+        console.note(f"Searching {count(self._last, 'revision')} for {series.name}")
+        if pairs is None or whole.verdict in ("broken", "fixed"):
+            cause = self._turning_point(series, whole.verdict)
+            return Bisection(series, whole, [cause] if cause else [])
+        self.checkpoint.pairs(_key(series, 0, self._last, "judge"), pairs)
+        finder = search.Search(partial(self._measure, series), self._steps)
+        causes = []
+        for found in finder.changes(0, self._last, pairs):
+            verdict = found.verdict
+            share = math.log(verdict.ratio or 1) / math.log(whole.ratio or math.e)
+            figures = {"ratio": verdict.ratio, "interval": verdict.interval, "share": share}
+            causes.append(self._cause(found.low, found.high, verdict.kind, found.kind, **figures))
+            if found.kind == "step" and (found.low, found.high) not in self._steps:
+                self._steps.append((found.low, found.high))
+        return Bisection(series, whole if causes else self._withdrawn(series, whole), causes)
+
+    def sides_of(self, cause: Finding) -> tuple[Target, Target] | None:
+        """The installs between which it was confirmed, if both build."""
+        base, head = map(self._target, self._positions(cause))
+        return (base, head) if isinstance(base, Target) and isinstance(head, Target) else None
+
+    def _pairs_of(self, series: Series, cause: Finding) -> Pairs | None:
+        """Those that confirmed it."""
+        if cause.ratio is None:
+            return None
+        return self._comparison(series, *self._positions(cause), "confirm", is_undecided).pairs
+
+    def _positions(self, cause: Finding) -> tuple[int, int]:
+        commits = [point.commit for point in self._points]
+        low = self._last - commits[::-1].index(cause.before)
+        return (low - 1, low) if cause.kind == "era" else (low, commits.index(cause.after))
+
+    def _withdrawn(self, series: Series, whole: Row) -> Row:
+        """The ends as their second set of pairs has them."""
+        again = self._comparison(series, 0, self._last, "confirm", is_undecided)
+        row = row_of(*again.outcomes, again.pairs)
+        reason = f"withdrawn: the first pairs read {change(whole.ratio)}, and new ones did not"
+        verdict = "unchanged" if row.verdict == "unchanged" else "inconclusive"
+        return replace(row, verdict=verdict, reason=reason)
+
+    def _measure(
+        self, series: Series, low: int, high: int, aim: str, wants_more: Callable[[Pairs], bool]
+    ) -> Pairs | None:
+        comparison = self._comparison(series, low, high, aim, wants_more)
+        budget = Budget(self._deadline - time.monotonic(), tries_all=False)
+        pairing.settle([comparison], budget, self.checkpoint.save, is_quiet=True)
+        if comparison.is_open:
+            raise OutOfTimeError
+        if not comparison.runs_on_both:
+            console.note(f"  Stepping around {self._label(high)}: {comparison.outcomes[1].reason}")
+            return None
+        verdict = judge(comparison.pairs)
+        rest = f"about {math.ceil(math.log2(high - low))} steps left"
+        console.note(
+            f"  {self._label(high)} over {self._label(low)}: {change(verdict.ratio)}, "
+            + (rest if aim == "narrow" else verdict.kind)
+        )
+        return comparison.pairs
+
+    def _comparison(
+        self, series: Series, low: int, high: int, aim: str, wants_more: Callable[[Pairs], bool]
+    ) -> Comparison:
+        new = pairing.new_pairs(series, self._error_rate, self._differ(low, high), self._threshold)
+        pairs = self.checkpoint.pairs(_key(series, low, high, aim), new)
+        base, head = self._target(low), self._target(high)
+        if isinstance(base, Target) and isinstance(head, Target):
+            return Comparison(series, base, head, pairs, wants_more)
+        # A revision in between is only stepped around, but an end's outcome is the verdict.
+        is_ends = (low, high) == (0, self._last)
+        before, after = (
+            self._outcome(series, at) if is_ends or isinstance(side, Outcome) else Outcome("ok")
+            for at, side in ((low, base), (high, head))
+        )
+        stand_in = self.any_target()
+        return Comparison(series, stand_in, stand_in, pairs, wants_more, (before, after))
+
+    def _turning_point(self, series: Series, verdict: str) -> Finding | None:
+        outcomes: dict[int, Outcome] = {}
+
+        def state_at(position: int) -> str:
+            if position not in outcomes:
+                if time.monotonic() > self._deadline:
+                    raise OutOfTimeError
+                outcomes[position] = self._outcome(series, position)
+                console.note(f"  {self._label(position)}: {outcomes[position].status}")
+            builds = isinstance(self._target(position), Target)
+            return outcomes[position].status if builds else "unbuildable"
+
+        while True:
+            working, failing = (0, self._last) if verdict == "broken" else (self._last, 0)
+            if state_at(working) != "ok" or state_at(failing) == "ok":
+                console.note(f"{series.name} fails only now and then, so no commit is named.")
+                return None
+            low, high = search.first_of_state(0, self._last, state_at)
+            # A crash can depend on luck, so the side that works must do so twice.
+            working, failing = (low, high) if verdict == "broken" else (high, low)
+            outcomes[working] = self._outcome(series, working)
+            if outcomes[working].status == "ok":
+                return self._cause(low, high, verdict, "step", reason=outcomes[failing].reason)
+
+    def _outcome(self, series: Series, position: int) -> Outcome:
+        target = self._target(position)
+        if isinstance(target, Outcome):
+            return target
+        with WorkerPool(target) as pool:
+            participant = Participant(pool, catalogue.as_on(target, series))
+            take_turns([participant])
+        return participant.outcome
+
+    def _cause(self, low: int, high: int, verdict: str, kind: str, **figures: object) -> Finding:
+        before, after = self._points[low].commit, self._points[high].commit
+        # Those before a merge of GOOD's line are not in the search, and are candidates too.
+        is_step = kind == "step" and before != after
+        candidates = self._history.commits(f"{before}..{after}") if is_step else []
+        return Finding(
+            "era" if before == after else "drift" if kind == "drift" else "step",
+            verdict,
+            before,
+            after,
+            candidates,
+            across_eras=self._differ(low, high),
+            **figures,  # type: ignore[arg-type]
+        )
+
+    def _differ(self, low: int, high: int) -> bool:
+        sides = [each for each in map(self._target, (low, high)) if isinstance(each, Target)]
+        return len({side.install.stack.era for side in sides}) > 1
+
+    def _target(self, position: int) -> Target | Outcome:
+        if position not in self._targets:
+            point = self._points[position]
+            try:
+                install = ensure_install(self._history.revision(point.commit), point.era)
+                self._targets[position] = Target(install, self._sources)
+            except UnbuildableError as error:
+                self._targets[position] = Outcome("broken", f"{_UNBUILDABLE}{error}")
+        return self._targets[position]
+
+    def _label(self, position: int) -> str:
+        point = self._points[position]
+        is_twice = sum(other.commit == point.commit for other in self._points) > 1
+        era = f" on {point.era.name}" if is_twice and point.era else ""
+        return self._history.label(point.commit) + era
+
+
+def _key(series: Series, low: int, high: int, aim: str) -> str:
+    return f"{series.name} {series.unit} {low} {high} {aim}"

@@ -1,0 +1,1 @@
+"""One module for each command, which returns its exit code, and what they share."""

@@ -1,0 +1,24 @@
+from pytensor_bench._cli.options import Options
+from pytensor_bench._measure import catalogue, side_by_side
+from pytensor_bench._model.series import exit_code
+from pytensor_bench._stats.standings import rank
+from pytensor_bench._system.errors import BenchError
+from pytensor_bench.reports import standings
+
+_CALLS = ("backend", "unwrapped", "gpu", "direct")
+
+
+def backends(revision: str | None, options: Options) -> int:
+    target = options.target(revision)
+    chosen = [series for series in options.choose(target, "full") if series.role in _CALLS]
+    if not chosen:
+        raise BenchError(
+            "Life-cycle benchmarks and counts have no direct implementation to stand beside. "
+            "Measure them with `pytensor-bench run`."
+        )
+    # Every backend's row has its own column for the unwrapped call.
+    rows = [each for each in catalogue.with_direct(target, chosen) if each.role != "unwrapped"]
+    timings, versions = side_by_side.measure(target, rows)
+    report = standings.report(target.label, rank(timings), versions)
+    report.deliver(options.json_file, options.markdown_file)
+    return exit_code(timing.outcome for workload in timings for timing in workload)

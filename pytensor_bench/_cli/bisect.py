@@ -1,0 +1,79 @@
+import math
+from pathlib import Path
+
+from pytensor_bench._bisect.bisector import Bisection, Bisector
+from pytensor_bench._bisect.explanations import explain_causes
+from pytensor_bench._cli import revision_names, sides
+from pytensor_bench._cli.options import Options, check_writable
+from pytensor_bench._explain import reproduction
+from pytensor_bench._explain.evidence import Evidence
+from pytensor_bench._explain.reproduction import Reproduction
+from pytensor_bench._measure import budgets, commit_range
+from pytensor_bench._measure.pairing import Budget
+from pytensor_bench._stats import unfinished
+from pytensor_bench._stats.pairs import is_undecided
+from pytensor_bench._stats.rows import badness
+from pytensor_bench._system import console
+from pytensor_bench._system.errors import BenchError
+from pytensor_bench._system.storage import write_atomically
+from pytensor_bench.reports import bisection
+from pytensor_bench.site import explanation
+
+_CHANGED = ("slower", "faster", "broken", "fixed")
+
+
+def bisect(span: str, page: Path | None, explains: bool, options: Options) -> int:
+    good, dots, bad = span.partition("..")
+    if not (good and dots):
+        raise BenchError(f"{span} is not a range. Write it as GOOD..BAD, such as 3.0.7..3.4.1.")
+    if page:
+        check_writable(page)
+    history = revision_names.history_for([good, bad or "HEAD"], options.repo, options.library)
+    commits = commit_range._from_merge_base(history, history.commit(good), history.commits(span))
+    seconds = options.budget or math.inf
+    bisector = Bisector(history, commits, options.sources(), options.threshold, seconds)
+    selected = options.choose(bisector.any_target(), "core", history.project)
+    chosen = sides.to_pair([each for each in selected if each.role != "direct"], options)
+    if not chosen:
+        raise BenchError(
+            "A direct row holds no PyTensor, so no commit can change it. Name another."
+        )
+    budget = Budget(options.budget) if options.budget else budgets.for_ends(chosen)
+    ends, traced = bisector.ends(chosen, budget), []
+    for series, (whole, pairs) in ends.items():
+        if whole.verdict in _CHANGED:
+            traced.append(bisector.trace(series, whole, pairs))
+        else:
+            traced.append(Bisection(series, whole, []))
+    explained: dict[tuple[str, str], Evidence] = {}
+    if explains:
+        explain_causes(bisector, traced, explained)
+    if page and explained:
+        write_atomically(page, explanation.page(next(iter(explained.values()))))
+    reproductions = _reproductions(bisector, traced) if options.markdown_file else {}
+    report = bisection.report(history, traced, explained, options.repeated(), reproductions)
+    report.deliver(options.json_file, options.markdown_file)
+    if any(row.verdict == "inconclusive" and is_undecided(pairs) for row, pairs in ends.values()):
+        console.note("Some ends are not settled. The same command goes on with their pairs.")
+    else:
+        bisector.checkpoint.discard()
+    if any(each.causes for each in traced):
+        return 0
+    rows = {each.series.name: (each.whole, ends[each.series][1]) for each in traced}
+    if complaint := unfinished.why_not_done(rows):
+        console.note(f"error: {complaint}")
+        return 2
+    return 1
+
+
+def _reproductions(
+    bisector: Bisector, traced: list[Bisection]
+) -> dict[tuple[str, str], Reproduction]:
+    """For the worst series of each pair of commits."""
+    found = [(each.series, cause) for each in traced for cause in each.causes]
+    made = {}
+    for series, cause in sorted(found, key=lambda pair: badness(pair[1].verdict, pair[1].ratio)):
+        if (cause.before, cause.after) not in made and (sides := bisector.sides_of(cause)):
+            console.note(f"Trying a script for {series.name} on {sides[1].label}")
+            made[cause.before, cause.after] = reproduction.of(series, *sides)
+    return made

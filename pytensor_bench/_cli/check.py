@@ -1,0 +1,12 @@
+from pytensor_bench._cli.options import Options
+from pytensor_bench._measure import checks
+from pytensor_bench._model.series import exit_code
+from pytensor_bench.reports import outcomes
+
+
+def check(revision: str | None, options: Options) -> int:
+    target = options.target(revision)
+    checked = checks.check(target, options.choose(target, "full"))
+    report = outcomes.check_report(target.label, checked.outcomes, checked.versions)
+    report.deliver(options.json_file, options.markdown_file)
+    return exit_code(checked.outcomes.values())

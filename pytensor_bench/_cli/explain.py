@@ -1,0 +1,60 @@
+from pathlib import Path
+
+from pytensor_bench._cli import revision_names, sides
+from pytensor_bench._cli.options import Options, check_writable
+from pytensor_bench._explain.evidence import gather
+from pytensor_bench._measure import pairing
+from pytensor_bench._model.series import Series
+from pytensor_bench._stats.pairs import REPORT_ERROR_RATE
+from pytensor_bench._stats.rows import badness, row_of
+from pytensor_bench._system.errors import BenchError
+from pytensor_bench._system.storage import write_atomically
+from pytensor_bench.reports.explanation import report
+from pytensor_bench.site import explanation
+
+_MOST_TO_CHOOSE_FROM = 12
+
+
+def explain(base: str, head: str, page: Path | None, options: Options) -> int:
+    """Of a few series, such as one method's parameters, it takes the one that changed most."""
+    if not (options.patterns or options.workload_files):
+        raise BenchError("explain takes one benchmark. Name it with -b or --workload.")
+    if page:
+        check_writable(page)
+    ready = sides.prepare(*revision_names.pair(base, head, options.repo), options)
+    chosen = _few(ready.series)
+    error_rate = REPORT_ERROR_RATE / len(chosen)
+    comparisons = [
+        pairing.Comparison(
+            series,
+            ready.base,
+            ready.head,
+            pairing.new_pairs(series, error_rate, ready.across_eras, options.threshold),
+        )
+        for series in chosen
+    ]
+    pairing.settle(comparisons, options.budget_for(chosen))
+    rows = {each.series: row_of(*each.outcomes, each.pairs) for each in comparisons}
+
+    def interest(series: Series) -> tuple[bool, tuple[int, float]]:
+        row = rows[series]
+        return row.verdict in ("inconclusive", "skipped"), badness(row.verdict, row.ratio)
+
+    series = min(rows, key=interest)
+    if rows[series].verdict == "skipped":
+        raise BenchError(f"{series.name} runs on neither side: {rows[series].reason}.")
+    evidence = gather(series, ready.base, ready.head, rows[series])
+    if page:
+        write_atomically(page, explanation.page(evidence))
+    report(evidence).deliver(options.json_file, options.markdown_file)
+    return 0
+
+
+def _few(selected: list[Series]) -> list[Series]:
+    chosen = [series for series in selected if series.role == "backend"] or selected
+    if len(chosen) > _MOST_TO_CHOOSE_FROM:
+        raise BenchError(
+            f"{len(chosen)} benchmarks match, and explain takes one. Narrow -b, as in "
+            f"-b {chosen[0].benchmark}."
+        )
+    return chosen

@@ -1,0 +1,93 @@
+"""What the options that several commands share stand for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from pytensor_bench._cli import revision_names
+from pytensor_bench._measure import budgets, catalogue
+from pytensor_bench._measure.catalogue import Selection
+from pytensor_bench._measure.pairing import Budget
+from pytensor_bench._measure.target import Sources, Target, class_name
+from pytensor_bench._model.series import Series
+from pytensor_bench._store.shards import Shard
+from pytensor_bench._store.workspace import Workspace
+from pytensor_bench._system.errors import BenchError
+from pytensor_bench.environments.installs import ensure_install
+
+DEFAULT_TIMEOUT_SECONDS = 120.0
+
+
+@dataclass(frozen=True)
+class Options:
+    repo: str | None = None
+    # The library whose releases take the place of PyTensor's history.
+    library: str | None = None
+    patterns: Sequence[str] = ()
+    suite: str | None = None
+    workload_files: Sequence[Path] = ()
+    backends: Sequence[str] = ()
+    json_file: Path | None = None
+    markdown_file: Path | None = None
+    metric: str = "time"
+    # As a fraction. Without one, the metric's usual threshold.
+    threshold: float | None = None
+    budget: float | None = None
+    timeout: float = DEFAULT_TIMEOUT_SECONDS
+    shard: Shard = field(default_factory=Shard)
+    base_with: Sequence[str] = ()
+    head_with: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        """Refuse now what would otherwise fail after the measuring."""
+        if self.suite and self.workload_files:
+            raise BenchError("--workload takes the place of the suite. Leave --suite out.")
+        if self.library and self.repo:
+            raise BenchError("--library names a history of releases. Leave --repo out.")
+        for path in filter(None, (self.json_file, self.markdown_file)):
+            check_writable(path)
+        self.selection("full")
+
+    def selection(self, default_suite: str) -> Selection:
+        """The default suite stands only where nothing else says what to measure."""
+        suite = self.suite or (None if self.patterns or self.workload_files else default_suite)
+        classes = [class_name(path) for path in self.workload_files]
+        return Selection(suite, self.patterns, self.backends, classes)
+
+    def choose(
+        self, target: Target, default_suite: str, subject: str | None = None
+    ) -> list[Series]:
+        chosen = replace(self.selection(default_suite), subject=subject).of(target)
+        if self.workload_files:
+            catalogue.load_workload_files(target, chosen)
+        return chosen
+
+    def sources(self) -> Sources:
+        return Workspace.nearest_or_bundled().sources(self.workload_files)
+
+    def target(self, name: str | None) -> Target:
+        sources = self.sources()
+        revision = (
+            revision_names.revisions([name], self.repo)[0]
+            if name
+            else revision_names.newest(self.repo)
+        )
+        return Target(ensure_install(revision), sources)
+
+    def budget_for(self, chosen: Sequence[Series]) -> Budget:
+        return Budget(self.budget) if self.budget else budgets.for_comparison(chosen)
+
+    def repeated(self) -> list[str]:
+        """The options that another command needs to measure the same thing."""
+        pairs = [("--repo", self.repo)] if self.repo else []
+        pairs += [("--workload", str(path)) for path in self.workload_files]
+        pairs += [("--metric", self.metric)] if self.metric != "time" else []
+        pairs += [("--threshold", f"{100 * self.threshold:g}%")] if self.threshold else []
+        pairs += [("--base-with", text) for text in self.base_with]
+        pairs += [("--head-with", text) for text in self.head_with]
+        return [word for pair in pairs for word in pair]
+
+
+def check_writable(path: Path) -> None:
+    if path.is_dir() or not next(filter(Path.exists, path.resolve().parents)).is_dir():
+        raise BenchError(f"A report can't be written to {path}. Name a file in a folder.")

@@ -1,0 +1,132 @@
+import time
+from collections.abc import Sequence
+
+from pytensor_bench._analysis import changes
+from pytensor_bench._analysis.timeline import Timeline
+from pytensor_bench._cli import projects
+from pytensor_bench._cli.options import Options
+from pytensor_bench._cli.publish import announce
+from pytensor_bench._jobs.confirm import Confirmer
+from pytensor_bench._model.series import Series, exit_code
+from pytensor_bench._revisions.history import History, ReleaseHistory
+from pytensor_bench._store import records
+from pytensor_bench._store.shards import Manifest
+from pytensor_bench._system import console, limits
+from pytensor_bench._system.units import count
+from pytensor_bench.asv_bridge import _raw_steps
+from pytensor_bench.asv_bridge._project import Project
+from pytensor_bench.environments import eras
+from pytensor_bench.reports import changes as changes_report
+
+# Two pairs of neighbours, one with a speed-up between them and one with a regression.
+FIRST_RELEASES = ("2.26.3", "2.26.4", "3.1.1", "3.1.2")
+_LEAST_SECONDS_FOR_PAIRING = 180
+# Pairing a series takes about that many times as long as asv took over it.
+_PAIRING_OVER_MEASURING = 3
+
+
+def run(names: Sequence[str], steps: int | None, confirm: bool, options: Options) -> int:
+    project = projects.project_for(names, options)
+    with project.opened():
+        history, shard = project.history, options.shard
+        commits = _commits(history, names, steps)
+        asv_run = project.start(commits)
+        suite = "full" if options.library else "core" if names else "quick"
+        selected = options.choose(asv_run.newest, suite, history.project)
+        chosen = shard.share_of(selected, records.read_all(project.results), commits)
+        _warn_of_undrawn(project, commits)
+        missing = _missing(project.timeline(chosen, commits), asv_run.machine, commits, chosen)
+        projects.measure(asv_run, project, missing)
+
+        timeline = project.timeline(chosen, commits)
+        suspects = _raw_steps.suspects(timeline)
+        if confirm:
+            deadline = time.monotonic() + _seconds_for_pairing(timeline, commits, names, options)
+            sources = asv_run.newest.sources
+            confirmer = Confirmer(
+                timeline, sources, chosen, set(commits), deadline, options.threshold, shard.total
+            )
+            confirmer.judge_steps(suspects)
+            confirmer.tie_to_anchors()
+            confirmer.place_beside_direct_code()
+            if not options.budget:
+                confirmer._pursue(suspects)
+        everything, own = ([each.name for each in part] for part in (selected, chosen))
+        Manifest(shard.number, shard.total, "run", commits, everything, own).write(project.results)
+        if shard.total == 1:
+            project.publish()
+
+    found = changes.worst_first(changes.courses(timeline, suspects))
+    found = [change for change in found if change.head.commit in set(commits)]
+    measured = [
+        record
+        for commit in commits
+        for record in timeline.records.get(commit, ())
+        if record.machine == asv_run.machine
+    ]
+    units = {series.name: series.unit for series in chosen}
+    report = changes_report.report(measured, units, found, history)
+    report.deliver(options.json_file, options.markdown_file)
+    if shard.total == 1:
+        announce(project.site)
+    if any(change.kind == "slower" for change in found):
+        return 1
+    code = exit_code(each.outcome for record in measured for each in record.readings.values())
+    if confirm and not code and (unsettled := sum(change._is_open for change in found)):
+        console.note(
+            f"error: The pairing left {count(unsettled, 'possible change')} unsettled. "
+            "Run the same command again to go on, with a higher --budget or none."
+        )
+        return 2
+    return code
+
+
+def _commits(history: History, names: Sequence[str], steps: int | None) -> list[str]:
+    if not names and isinstance(history, ReleaseHistory):
+        names = FIRST_RELEASES if history.project == "pytensor" else history.last_patches()
+    named = {c for name in names or [history.default_branch()] for c in history.commits(name)}
+    commits = history.in_order(named)
+    if history.project == "pytensor":
+        # Whatever is wrong with the oldest commit's place in history is wrong with the request.
+        eras.fitting(history.revision(commits[0]).version)
+    if steps is None or steps >= len(commits):
+        limits.check_count(len(commits), limits.REVISIONS, "revisions", "Take some with --steps.")
+        return commits
+    last = len(commits) - 1
+    return [commits[last - round(i * last / max(steps - 1, 1))] for i in reversed(range(steps))]
+
+
+def _warn_of_undrawn(project: Project, commits: list[str]) -> None:
+    for commit in sorted(set(commits) - project.drawn()):
+        console.note(
+            f"warning: {project.history.label(commit)} will not be on the graphs, which follow the "
+            'first parents of the config\'s "branches".'
+        )
+
+
+def _missing(
+    timeline: Timeline, machine: str, commits: list[str], chosen: list[Series]
+) -> dict[str, list[Series]]:
+    done = {
+        (commit, name)
+        for commit in commits
+        for record in timeline.records.get(commit, ())
+        for name, reading in record.readings.items()
+        # A failure may have been this machine's, and a skip may have been withdrawn.
+        if record.machine == machine and reading.outcome.status == "ok"
+    }
+    if done:
+        console.note(f"Skipping {len(done)} results that are measured already")
+    return {commit: [s for s in chosen if (commit, s.name) not in done] for commit in commits}
+
+
+def _seconds_for_pairing(
+    timeline: Timeline, commits: list[str], names: Sequence[str], options: Options
+) -> float:
+    if options.budget:
+        return options.budget
+    stored = (record for commit in commits for record in timeline.records.get(commit, ()))
+    spent = sum(record.notes.costs.get(name, 0) for record in stored for name in record.readings)
+    # The first taste should stay short.
+    is_taste = not (names or options.library or options.repo)
+    return max(_LEAST_SECONDS_FOR_PAIRING, 0 if is_taste else _PAIRING_OVER_MEASURING * spent)

@@ -1,0 +1,53 @@
+"""Two revisions made ready to be paired, and the series to pair on them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from pytensor_bench._cli.options import Options
+from pytensor_bench._measure.target import Target
+from pytensor_bench._model.series import Series
+from pytensor_bench._revisions.revision import Revision
+from pytensor_bench._system import console
+from pytensor_bench.environments.installs import common_era, ensure_install
+
+# Counting is that much slower than running.
+_COUNTING_SLOWDOWN = 5
+
+
+@dataclass(frozen=True)
+class Sides:
+    base: Target
+    head: Target
+    series: list[Series]
+
+    @property
+    def across_eras(self) -> bool:
+        return self.base.install.stack != self.head.install.stack
+
+
+def prepare(base: Revision, head: Revision, options: Options) -> Sides:
+    era, sources = common_era(base, head), options.sources()
+    if era is None:
+        console.note(f"No one stack runs {base.label} and {head.label}, so each gets its own.")
+    chosen = to_pair(options.choose(Target(ensure_install(head, era), sources), "core"), options)
+    # A NumPy that is wanted for its own benchmarks need not be one that PyTensor runs on.
+    needs_pytensor = any(series.subject == "pytensor" for series in chosen)
+
+    def target(revision: Revision, requirements: Sequence[str]) -> Target:
+        install = ensure_install(revision, era, requirements if needs_pytensor else ())
+        return Target(install, sources, tuple(requirements))
+
+    return Sides(target(base, options.base_with), target(head, options.head_with), chosen)
+
+
+def to_pair(chosen: Sequence[Series], options: Options) -> list[Series]:
+    """A `track_instructions_*` series repeats a timed one, so it is paired only if named alone."""
+    chosen = [each for each in chosen if each.role != "instructions"] or chosen
+    if options.metric == "instructions":
+        chosen = [replace(each, unit="instructions") for each in chosen]
+    return [replace(each, timeout=_timeout(each, options.timeout)) for each in chosen]
+
+
+def _timeout(series: Series, seconds: float) -> float:
+    is_slow = series.is_counted or series.role == "lifecycle" or series.layer
+    return seconds * (_COUNTING_SLOWDOWN if is_slow else 1)

@@ -1,0 +1,127 @@
+"""The series that a revision has, and the ones that the user asks for."""
+
+import functools
+import re
+import shutil
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from pytensor_bench._measure.target import Target
+from pytensor_bench._measure.worker import BrokenError, Worker, WorkloadFileError
+from pytensor_bench._model.series import Series
+from pytensor_bench._system.errors import BenchError
+
+SUITES = ("quick", "core", "full")
+BACKENDS = ("c", "numba", "jax", "torch")
+
+
+@functools.lru_cache(maxsize=256)
+def all_series(target: Target) -> tuple[Series, ...]:
+    """Quick, since it does not import PyTensor."""
+    with Worker(target) as worker:
+        try:
+            return tuple(Series(**fields) for fields in worker.ask("list"))
+        except BrokenError:
+            raise BenchError(
+                f"The benchmarks in {target.sources.benchmarks} can't be imported. "
+                f"Log: {worker.log}"
+            ) from None
+
+
+def as_on(target: Target, series: Series) -> Series:
+    """What a workload declares that it skips depends on the revision."""
+    skip = _skips(target)[series.name]
+    if series.is_counted and not shutil.which("valgrind"):
+        skip = skip or "valgrind is not installed"
+    elif series.is_counted and series.role in ("lifecycle", "gpu", "cost"):
+        skip = skip or "only a call on the CPU has an instruction count"
+    return replace(series, skip=skip)
+
+
+@functools.lru_cache(maxsize=256)
+def _skips(target: Target) -> dict[str, str | None]:
+    return {series.name: series.skip for series in all_series(target)}
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A series must pass each of the filters that is given."""
+
+    suite: str | None = None
+    patterns: Sequence[str] = ()
+    backends: Sequence[str] = ()
+    # The classes of the files that take the place of the suite.
+    user_classes: Sequence[str] = ()
+    # Whose history is being measured, if any is.
+    subject: str | None = None
+
+    def __post_init__(self) -> None:
+        for pattern in self.patterns:
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                raise BenchError(
+                    f"-b {pattern} is not a regular expression: {error}. "
+                    "Write a literal parenthesis as \\(."
+                ) from None
+
+    def of(self, target: Target) -> list[Series]:
+        suites = tomllib.loads((target.sources.benchmarks / "suites.toml").read_text("utf-8-sig"))
+        filters = [self.patterns, suites[self.suite] if self.suite else ()]
+        filters.append([rf"^user\.{name}\." for name in self.user_classes])
+        chosen = [
+            series
+            for series in all_series(target)
+            if all(_matches(series, patterns) for patterns in filters)
+            and (not self.backends or series.library in self.backends)
+        ]
+        if not chosen:
+            raise BenchError(
+                f"No benchmark matches {self._as_options()}. "
+                "`pytensor-bench list` shows their names."
+            )
+        own = [series for series in chosen if self.subject in (None, series.subject)]
+        if not own:
+            subject = chosen[0].subject
+            option = "without --library" if subject == "pytensor" else f"with --library {subject}"
+            raise BenchError(
+                f"{chosen[0].workload} changes with {subject}'s releases, and not with "
+                f"{self.subject}'s. Run this {option}."
+            )
+        return own
+
+    def _as_options(self) -> str:
+        options = [f"-b {pattern}" for pattern in self.patterns]
+        options += [f"--backend {backend}" for backend in self.backends]
+        return " ".join([*options, f"--suite {self.suite}"] if self.suite else options)
+
+
+def with_direct(target: Target, chosen: Sequence[Series]) -> list[Series]:
+    """With their workloads' direct rows. torch's would need an install, unless it is there."""
+    workloads = {series.workload for series in chosen}
+    layers = {None, *(series.layer for series in chosen)}
+    return [
+        series
+        for series in all_series(target)
+        if series.workload in workloads
+        and (series in chosen or (series.role == "direct" and series.layer in layers))
+    ]
+
+
+def load_workload_files(target: Target, chosen: Sequence[Series]) -> None:
+    """Run the user's files once, so that an error in one is reported once, and first."""
+    one_of_each = {series.workload: series for series in chosen}
+    with Worker(target) as worker:
+        for series in one_of_each.values():
+            try:
+                worker.ask("load", name=series.name)
+            except WorkloadFileError as error:
+                raise BenchError(str(error)) from None
+            except BrokenError:
+                # Not the file's fault, so each of its series will report it.
+                continue
+
+
+def _matches(series: Series, patterns: Sequence[str]) -> bool:
+    return not patterns or any(re.search(pattern, series.name) for pattern in patterns)

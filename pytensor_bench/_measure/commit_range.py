@@ -1,0 +1,69 @@
+"""The revisions of a range, each with the stack that it is measured on."""
+
+import bisect
+from dataclasses import dataclass
+
+from pytensor_bench._revisions import git
+from pytensor_bench._revisions.history import History
+from pytensor_bench._revisions.revision import Libraries
+from pytensor_bench._system import console
+from pytensor_bench._system.errors import BenchError, UnbuildableError
+from pytensor_bench.environments import eras
+from pytensor_bench.environments.eras import Era
+from pytensor_bench.environments.installs import common_era
+
+
+@dataclass(frozen=True)
+class Point:
+    commit: str
+    # None for its own.
+    era: Era | None
+
+
+def points(history: History, commits: list[str]) -> list[Point]:
+    """Where the stack must change, the last commit on the old one comes again on the new one.
+
+    The change of stack is then a step of its own, for which no commit can be blamed.
+    """
+    first, last = history.revision(commits[0]), history.revision(commits[-1])
+    try:
+        era = common_era(first, last)
+    except UnbuildableError:
+        era = None
+    if era or isinstance(first, Libraries):
+        return [Point(commit, era) for commit in commits]
+    old = eras.fitting(first.version)[-1]
+    known = eras.all_eras()
+
+    def is_beyond(commit: str) -> bool:
+        return history.revision(commit).version > old.last
+
+    cut = bisect.bisect_left(commits, True, key=is_beyond)
+    if old == known[-1] or cut in (0, len(commits)):
+        return [Point(commit, None) for commit in commits]
+    runs_on_both = len(eras.fitting(history.revision(commits[cut - 1]).version)) > 1
+    following = known[known.index(old) + 1]
+    later = points(history, commits[cut:])
+    bridge = [Point(commits[cut - 1], following)] if runs_on_both else []
+    return [*(Point(commit, old) for commit in commits[:cut]), *bridge, *later]
+
+
+def _from_merge_base(history: History, good: str, commits: list[str]) -> list[str]:
+    """The merge base, and those of `commits` that hold it.
+
+    From any other start, a commit would be blamed for what only one side has, or both have.
+    """
+    try:
+        start = git.lines(history.repo, "merge-base", good, commits[-1])[0]
+    except git.GitError:
+        raise BenchError(
+            "The ends of the range have no commit in common. "
+            "If the clone is shallow, run `git fetch --unshallow --tags`."
+        ) from None
+    if start != good:
+        console.note(
+            f"{history.label(good)} is not an ancestor of the other end, so the search starts "
+            f"from {history.label(start)}, their merge base."
+        )
+    first = bisect.bisect_left(commits, True, key=lambda c: git.is_ancestor(history.repo, start, c))
+    return [start, *commits[first:]]

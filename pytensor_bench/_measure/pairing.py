@@ -1,0 +1,207 @@
+"""The same series on two revisions, in one fresh pair of processes after another."""
+
+import contextlib
+import math
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from pytensor_bench._measure import catalogue
+from pytensor_bench._measure.target import Target
+from pytensor_bench._measure.turns import Participant, take_turns
+from pytensor_bench._measure.worker_pool import WorkerPool
+from pytensor_bench._model.series import Outcome, Series
+from pytensor_bench._stats import effort, unfinished
+from pytensor_bench._stats.estimates import median_log_ratio
+from pytensor_bench._stats.pairs import (
+    COUNT_THRESHOLD,
+    MOST_PAIRS,
+    TIME_THRESHOLD,
+    Pairs,
+    is_undecided,
+)
+from pytensor_bench._system import console, hardware
+
+_OK = Outcome("ok")
+# The standard deviation of a pair of counts. JAX's threads add work that varies.
+_COUNT_SPREAD, _COUNT_SPREAD_WITH_THREADS = 0.0015, 0.01
+# With that spread, no affordable number of pairs shows a count to be within the usual threshold.
+_COUNT_THRESHOLD_WITH_THREADS = 0.02
+# The rest of a series' error rate is for the test of large changes, and for heavy tails.
+_SHARE_OF_STUDENTS_TEST = 0.5
+# About what a process spends on starting Python and importing PyTensor.
+_STARTUP_SECONDS = 2.5
+# Without a fixed budget, each comparison gets enough pairs to be called unchanged.
+_ROUNDS_FOR_ALL = 5
+# Whatever a comparison's own rule wants.
+_MOST_ROUNDS = 5 * MOST_PAIRS
+
+
+@dataclass(eq=False)
+class Comparison:
+    series: Series
+    base: Target
+    head: Target
+    pairs: Pairs
+    wants_more: Callable[[Pairs], bool] = is_undecided
+    # Of the base and of the head. Nothing more is measured once either is not ok.
+    outcomes: tuple[Outcome, Outcome] = (_OK, _OK)
+    # For each pair that this process has made: the base's samples, and the head's.
+    samples: list[tuple[list[float], list[float]]] = field(default_factory=list)
+    # What the last pair took.
+    seconds: float = 0.0
+
+    @property
+    def runs_on_both(self) -> bool:
+        return self.outcomes == (_OK, _OK)
+
+    @property
+    def is_open(self) -> bool:
+        without_ratio = len(self.samples) - len(self.pairs.log_ratios)
+        is_tired = without_ratio >= MOST_PAIRS or len(self.samples) >= _MOST_ROUNDS
+        return self.runs_on_both and not is_tired and self.wants_more(self.pairs)
+
+
+@dataclass(frozen=True)
+class Budget:
+    seconds: float = math.inf
+    # If so, filling cold caches is not counted, and the time limits only the rows that look flat.
+    is_elastic: bool = False
+    # If so, each comparison gets one pair whatever the time, so that no failure goes unseen.
+    tries_all: bool = True
+
+
+def new_pairs(
+    series: Series, error_rate: float, across_eras: bool, threshold: float | None = None
+) -> Pairs:
+    spread, usual = 0.0 if series.unit == "nodes" else None, TIME_THRESHOLD
+    if series.is_counted and series.library in ("jax", "torch"):
+        spread, usual = _COUNT_SPREAD_WITH_THREADS, _COUNT_THRESHOLD_WITH_THREADS
+    elif series.is_counted:
+        spread, usual = _COUNT_SPREAD, COUNT_THRESHOLD
+    error_rate *= _SHARE_OF_STUDENTS_TEST
+    return Pairs(series.version, error_rate, across_eras, [], threshold or usual, spread)
+
+
+def settle(
+    comparisons: Sequence[Comparison],
+    budget: Budget,
+    after_each_round: Callable[[], None] = lambda: None,
+    is_quiet: bool = False,
+) -> dict[Target, dict[str, str]]:
+    """Add pairs until no comparison is open or the time is up. Return what each side imported.
+
+    A process keeps its luck with memory layout for life, so a pair of them is one observation.
+    """
+    versions: dict[Target, dict[str, str]] = defaultdict(dict)
+    deadline = time.monotonic() + budget.seconds
+    durations: list[float] = []
+    startup = 0.0
+    while waiting := [comparison for comparison in comparisons if comparison.is_open]:
+        # Only the second round shows what a pair costs once the caches are full.
+        is_free = len(durations) < (2 if budget.is_elastic else 1 if budget.tries_all else 0)
+        left = deadline - time.monotonic()
+        chosen = waiting if is_free else _affordable(waiting, left, startup)
+        if budget.is_elastic:
+            wanted = {*chosen, *_pursued(comparisons, waiting)}
+            chosen = [comparison for comparison in waiting if comparison in wanted]
+        if not chosen:
+            break
+        if not is_quiet:
+            bound = "about" if budget.is_elastic else "at most"
+            limit = f", {bound} {console.duration(left)} left" if 0 < left < math.inf else ""
+            console.note(f"Round {len(durations) + 1}: {len(chosen)} to pair{limit}")
+        started = time.monotonic()
+        try:
+            is_open_ended = is_free or budget.is_elastic
+            startup = _round(chosen, math.inf if is_open_ended else deadline, versions)
+        finally:
+            after_each_round()
+        durations.append(time.monotonic() - started)
+        if budget.is_elastic and len(durations) == 2:
+            deadline += max(0, durations[0] - durations[1])
+    return versions
+
+
+def _pursued(comparisons: Sequence[Comparison], waiting: list[Comparison]) -> list[Comparison]:
+    """Those that go on when the time is up, since a report without them could not be trusted."""
+    if unfinished.is_nothing_judged([comparison.pairs for comparison in comparisons]):
+        return waiting
+    return [
+        comparison
+        for comparison in waiting
+        if (comparison.pairs.spread is None and len(comparison.samples) < _ROUNDS_FOR_ALL)
+        or unfinished.looks_like_change(comparison.pairs)
+        or unfinished.could_be_serious(comparison.pairs)
+    ]
+
+
+def _affordable(waiting: list[Comparison], seconds_left: float, startup: float) -> list[Comparison]:
+    candidates = [effort.Candidate(each.pairs, each.seconds, _sides(each)) for each in waiting]
+    return [waiting[i] for i in effort.next_round(candidates, seconds_left, startup)]
+
+
+def _round(
+    comparisons: list[Comparison], deadline: float, versions: dict[Target, dict[str, str]]
+) -> float:
+    """Return what starting one process took.
+
+    Questions that share a revision share its process, and all of one series take_turns together.
+    """
+    startup = 0.0
+    by_series = defaultdict(list)
+    for comparison in comparisons:
+        by_series[comparison.series].append(comparison)
+    with contextlib.ExitStack() as stack:
+        pools = {
+            side: stack.enter_context(WorkerPool(side[0]))
+            for side in dict.fromkeys(side for each in comparisons for side in _sides(each))
+        }
+        for position, (series, group) in enumerate(by_series.items()):
+            started = time.monotonic()
+            if started > deadline:
+                break
+            participants = _take_turns(series, group, pools)
+            seconds = time.monotonic() - started
+            if position == 0:
+                usual = _STARTUP_SECONDS / min(len(participants), len(hardware.usable_cores()))
+                startup = min(usual, 0.9 * seconds / len(participants))
+                seconds -= startup * len(participants)
+            for comparison in group:
+                _record(comparison, *(participants[side] for side in _sides(comparison)))
+                comparison.seconds = seconds / len(group)
+        for (target, _), pool in pools.items():
+            versions[target] |= pool.versions
+    return startup
+
+
+_Side = tuple[Target, bool]
+
+
+def _sides(comparison: Comparison) -> tuple[_Side, _Side]:
+    """The same revision on both sides still needs two processes."""
+    return (comparison.base, False), (comparison.head, comparison.head == comparison.base)
+
+
+def _take_turns(
+    series: Series, group: list[Comparison], pools: dict[_Side, WorkerPool]
+) -> dict[_Side, Participant]:
+    sides = dict.fromkeys(side for comparison in group for side in _sides(comparison))
+    for _ in range(2):
+        participants = {
+            side: Participant(pools[side], catalogue.as_on(side[0], series)) for side in sides
+        }
+        take_turns(list(participants.values()))
+        if not any(participant.failed_late for participant in participants.values()):
+            break
+    return participants
+
+
+def _record(comparison: Comparison, before: Participant, after: Participant) -> None:
+    comparison.outcomes = before.outcome, after.outcome
+    if comparison.runs_on_both:
+        comparison.samples.append((before.samples, after.samples))
+        log_ratio = median_log_ratio(after.samples, before.samples)
+        if log_ratio is not None:
+            comparison.pairs.log_ratios.append(round(log_ratio, 5))

@@ -1,0 +1,54 @@
+"""Everything that a measured process is started from."""
+
+import functools
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from pytensor_bench._model.series import Series
+from pytensor_bench._revisions.revision import Libraries
+from pytensor_bench.environments.installs import Install, ensure_install
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Where the benchmarks are defined."""
+
+    benchmarks: Path
+    workload_files: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True)
+class Target:
+    install: Install
+    sources: Sources
+    # What the series of the libraries underneath get in place of their locked versions.
+    library_requirements: tuple[str, ...] = ()
+
+    def home_of(self, series: Series) -> "Target":
+        """A series without PyTensor runs on the same packages whatever the revision."""
+        if series.subject == "pytensor" or isinstance(self.install.revision, Libraries):
+            return self
+        return Target(_libraries(self.library_requirements), self.sources)
+
+    @property
+    def python(self) -> Path:
+        return self.install.stack.python
+
+    @property
+    def label(self) -> str:
+        return self.install.revision.label
+
+    def variables(self, layer: str | None) -> dict[str, str]:
+        files = json.dumps({class_name(path): str(path) for path in self.sources.workload_files})
+        return self.install.variables(layer) | {"PYTENSOR_BENCH_WORKLOADS": files}
+
+
+@functools.cache
+def _libraries(requirements: tuple[str, ...]) -> Install:
+    return ensure_install(Libraries.locked(), requirements=requirements)
+
+
+def class_name(workload_file: Path) -> str:
+    return re.sub(r"\W", "_", workload_file.stem)

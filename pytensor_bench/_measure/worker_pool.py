@@ -1,0 +1,73 @@
+"""The workers of one revision: one for each way in which a process must be started."""
+
+import contextlib
+from collections.abc import Callable, Iterable
+
+from pytensor_bench._measure.target import Target
+from pytensor_bench._measure.worker import BrokenError, HungError, SkippedError, Worker
+from pytensor_bench._model.series import Outcome, Series
+from pytensor_bench._system import cache, console
+from pytensor_bench._system.errors import UnavailableError
+
+
+class WorkerPool(contextlib.ExitStack):
+    def __init__(self, target: Target) -> None:
+        super().__init__()
+        self.target = target
+        # Of the packages that its workers have imported.
+        self.versions: dict[str, str] = {}
+        self._workers: dict[tuple[Target, str | None, bool], Worker] = {}
+        self._used: set[Worker] = set()
+
+    def worker(self, series: Series) -> Worker:
+        setting = self.target.home_of(series), series.layer, series.is_counted
+        if setting not in self._workers:
+            self._workers[setting] = self.enter_context(Worker(*setting))
+        return self._workers[setting]
+
+    def attempt(self, series: Series, job: Callable[[Worker], object]) -> Outcome:
+        """A failure counts only in a new process, where no other series can have caused it."""
+        if series.skip:
+            return Outcome("skipped", series.skip)
+        try:
+            worker = self.worker(series)
+        except UnavailableError as error:
+            return Outcome("unmeasured", str(error))
+        was_used = worker in self._used
+        self._used.add(worker)
+        try:
+            job(worker)
+            self.versions |= worker.ask("versions")
+        except SkippedError as error:
+            return Outcome("skipped", str(error))
+        except BrokenError as error:
+            self.replace_worker(series)
+            if was_used and not isinstance(error, HungError):
+                return self.attempt(series, job)
+            cache.require_space()
+            if not worker.is_killed:
+                console.note(f"{series.name} failed: {error}. Log: {worker.log}")
+            return Outcome("broken", str(error))
+        return Outcome("ok")
+
+    def replace_worker(self, series: Series) -> None:
+        """After a failure, which may have damaged the process. The next request starts another."""
+        self.worker(series).stop()
+        self._used.discard(self.worker(series))
+
+    def release(self) -> None:
+        for worker in self._workers.values():
+            worker.release()
+
+    def pin(self, cores: list[int]) -> None:
+        for worker in self._workers.values():
+            worker.pin(cores)
+
+    def interrupt(self) -> None:
+        """For another thread: end the request that is running."""
+        for worker in list(self._workers.values()):
+            worker.kill()
+
+
+def imported_by(pools: Iterable[WorkerPool]) -> dict[str, str]:
+    return {name: version for pool in pools for name, version in pool.versions.items()}

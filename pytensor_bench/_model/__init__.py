@@ -1,0 +1,1 @@
+"""Plain data, with one type for each fact."""

@@ -1,0 +1,1 @@
+"""Verdicts from samples. Pure functions, without input or output."""

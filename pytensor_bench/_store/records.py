@@ -1,0 +1,165 @@
+"""What asv's results files hold, with what we add to them.
+
+Our part is under one key of the same file, so that the two are written, merged and deleted
+together. docs/results.md describes it.
+"""
+
+import functools
+import itertools
+import json
+import math
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from pytensor_bench._model.finding import Finding
+from pytensor_bench._model.series import Outcome
+from pytensor_bench._stats.pairs import Pairs
+from pytensor_bench._system import console, storage
+
+KEY = "pytensor_bench"
+FORMAT = 1
+# What reading a file raises when it is not what it should be.
+DAMAGE = (ValueError, KeyError, TypeError, AttributeError, IndexError)
+_outcome = functools.lru_cache(maxsize=1024)(Outcome)
+
+
+@dataclass
+class Notes:
+    era: str | None = None
+    # Of the packages that the benchmarks really imported.
+    versions: dict[str, str] = field(default_factory=dict)
+    outcomes: dict[str, Outcome] = field(default_factory=dict)
+    # These two are by the hash of an earlier commit, and then by series.
+    pairs: dict[str, dict[str, Pairs]] = field(default_factory=dict)
+    causes: dict[str, dict[str, list[Finding]]] = field(default_factory=dict)
+    # The seconds of a call, for series that were timed in turns with the rest of their workload.
+    standings: dict[str, float] = field(default_factory=dict)
+    # The seconds that each series took to measure.
+    costs: dict[str, float] = field(default_factory=dict)
+    measured: str | None = None
+    # Whether `watch` answers for the changes that end here.
+    is_watched: bool = False
+
+    @classmethod
+    def of(cls, document: dict[str, Any], path: Path) -> "Notes":
+        stored = dict(document.get(KEY, {"format": FORMAT}))
+        storage.check_format(stored.pop("format"), FORMAT, path)
+        notes = cls(**stored)
+        notes.outcomes = {
+            name: _outcome(**fields) for name, fields in stored.get("outcomes", {}).items()
+        }
+        notes.pairs = {
+            base: {name: Pairs(**fields) for name, fields in by_series.items()}
+            for base, by_series in stored.get("pairs", {}).items()
+        }
+        notes.causes = {
+            base: {name: [Finding(**each) for each in found] for name, found in by_series.items()}
+            for base, by_series in stored.get("causes", {}).items()
+        }
+        return notes
+
+    def added_to(self, document: dict[str, Any]) -> dict[str, Any]:
+        return document | {KEY: {"format": FORMAT, **asdict(self)}}
+
+    def write(self, document: dict[str, Any], path: Path) -> None:
+        storage.write_atomically(path, json.dumps(self.added_to(document)))
+
+
+@dataclass(slots=True)
+class Reading:
+    outcome: Outcome
+    value: float | None
+    version: str
+
+
+@dataclass(frozen=True)
+class Record:
+    """One commit on one machine."""
+
+    path: Path
+    commit: str
+    machine: str
+    notes: Notes
+    readings: dict[str, Reading]
+
+    @classmethod
+    def read(cls, path: Path) -> "Record":
+        return cls.of(json.loads(path.read_bytes()), path)
+
+    @classmethod
+    def of(cls, document: dict[str, Any], path: Path) -> "Record":
+        notes = Notes.of(document, path)
+        readings = {}
+        for name, (value, version) in values_in(document).items():
+            is_number = value is not None and not math.isnan(value)
+            # asv also stores a blank for each parameter that was not selected.
+            if outcome := notes.outcomes.get(name, _outcome("ok") if is_number else None):
+                readings[name] = Reading(outcome, value if is_number else None, version)
+        return cls(path, document["commit_hash"], document["params"]["machine"], notes, readings)
+
+    def only(self, version_of: Callable[[str], str | None]) -> "Record":
+        """Without the series that are not wanted, or whose work has changed since."""
+        kept = {
+            name: each for name, each in self.readings.items() if each.version == version_of(name)
+        }
+        return replace(self, readings=kept)
+
+    def save_notes(self) -> None:
+        self.notes.write(json.loads(self.path.read_bytes()), self.path)
+
+
+def series_of(benchmark: str, params: list[list[str]]) -> list[str]:
+    return _series_of(benchmark, tuple(map(tuple, params)))
+
+
+@functools.lru_cache(maxsize=4096)
+def _series_of(benchmark: str, params: tuple[tuple[str, ...], ...]) -> list[str]:
+    combinations = itertools.product(*params)
+    return [f"{benchmark}({', '.join(each)})" if each else benchmark for each in combinations]
+
+
+def values_in(document: dict[str, Any]) -> dict[str, tuple[float | None, str]]:
+    """Each series' value and version."""
+    values = {}
+    result, params, version = map(document["result_columns"].index, ("result", "params", "version"))
+    for benchmark, row in document["results"].items():
+        for index, name in enumerate(series_of(benchmark, row[params])):
+            values[name] = row[result][index] if row[result] else None, row[version]
+    return values
+
+
+def files_in(machine_folder: Path) -> list[Path]:
+    return sorted(path for path in machine_folder.glob("*.json") if path.name != "machine.json")
+
+
+def read_all(results: Path) -> list[Record]:
+    return read_with_damaged(results)[0]
+
+
+def read_with_damaged(results: Path) -> tuple[list[Record], list[Path]]:
+    found, damaged = [], sorted(results.glob("*/*.damaged"))
+    for path in (path for folder in sorted(results.glob("*/")) for path in files_in(folder)):
+        try:
+            found.append(Record.read(path))
+        except DAMAGE:
+            damaged.append(path)
+    for path in damaged:
+        _warn_of(path)
+    return found, damaged
+
+
+def set_aside_if_damaged(path: Path) -> None:
+    """Keep it under another name, so that its commit can be measured again."""
+    try:
+        if path.exists():
+            Record.read(path)
+    except DAMAGE:
+        names = (path.with_name(f"{path.name}.{n}.damaged") for n in itertools.count(1))
+        _warn_of(path.rename(next(name for name in names if not name.exists())))
+
+
+@functools.cache
+def _warn_of(path: Path) -> None:
+    console.note(f"warning: {path} is damaged, and is left out. Restore or delete it.")

@@ -1,0 +1,1 @@
+"""Files, processes and the terminal. Nothing here knows about benchmarks."""

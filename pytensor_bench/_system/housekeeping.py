@@ -1,0 +1,98 @@
+"""Keeping the cache within bounds, and making a process safe to kill."""
+
+import contextlib
+import fcntl
+import functools
+import os
+import shutil
+from pathlib import Path
+from typing import IO
+
+from pytensor_bench._system import cache, guardian
+from pytensor_bench._system.errors import BenchError
+
+# What each folder of the cache holds, and how many entries of it are kept.
+FOLDERS = {
+    "installs": ("revisions, with what they have compiled", 40),
+    "stacks": ("environments", 12),
+    "layers": ("torch, ONNX and CUDA", 12),
+    "extensions": ("builds of PyTensor's Cython file", 20),
+    "archives": ("source archives", 100),
+    "mirrors": ("clones", 5),
+    "pythons": ("interpreters", 5),
+    "locks": ("resolved requirements", 20),
+}
+# And the same for loose files, in bytes.
+FILES = {
+    "objects": ("compiled C modules", 2 << 30),
+    "logs": ("logs of failures", 200 << 20),
+    "searches": ("unfinished searches", 50 << 20),
+}
+
+
+@functools.cache
+def begin() -> IO[bytes]:
+    """For a process that measures. What it returns marks the cache as in use while it is open."""
+    try:
+        guardian.memory_limit()
+    except ValueError:
+        raise BenchError(f"{guardian.LIMIT} is not a number. Set it to one such as 8.") from None
+    if os.pathsep in str(cache.root()):
+        raise BenchError(
+            f"{cache.root()} has a {os.pathsep} in it, which PYTHONPATH can't hold. "
+            "Set PYTENSOR_BENCH_CACHE to another folder."
+        )
+    guardian.start()
+    mark = presence()
+    if _is_alone(mark):
+        trim()
+    fcntl.flock(mark, fcntl.LOCK_SH)
+    return mark
+
+
+def trim() -> None:
+    for kind, (_, most) in FOLDERS.items():
+        cache.prune(kind, most)
+    for kind, (_, room) in FILES.items():
+        for path, status in sorted(_files(cache.root() / kind), key=lambda f: -f[1].st_mtime):
+            room -= status.st_size
+            if room < 0:
+                path.unlink(missing_ok=True)
+
+
+def size_of(kind: str) -> int:
+    """Hard links are counted once."""
+    return sum(
+        {status.st_ino: status.st_size for _, status in _files(cache.root() / kind)}.values()
+    )
+
+
+def clear(kinds: list[str]) -> None:
+    with presence() as mark:
+        if not _is_alone(mark):
+            raise BenchError(f"Another run is using {cache.root()}. Clear it when that has ended.")
+        for kind in kinds:
+            cache.remove_all(kind)
+            shutil.rmtree(cache.root() / kind, ignore_errors=True)
+
+
+def presence() -> IO[bytes]:
+    cache.root().mkdir(parents=True, exist_ok=True)
+    return (cache.root() / "in-use").open("ab")
+
+
+def _is_alone(mark: IO[bytes]) -> bool:
+    try:
+        fcntl.flock(mark, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _files(folder: Path) -> list[tuple[Path, os.stat_result]]:
+    found = []
+    for parent, _, names in os.walk(folder):
+        for path in (Path(parent, name) for name in names):
+            with contextlib.suppress(FileNotFoundError):
+                found.append((path, path.lstat()))
+    return found

@@ -1,0 +1,49 @@
+"""Running other programs, with a short error and a full log when they fail."""
+
+import shlex
+import signal
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from pytensor_bench._system import cache, guardian
+from pytensor_bench._system.errors import BenchError
+
+
+def run(
+    command: Sequence[str | Path],
+    failure: str,
+    *,
+    error: type[BenchError] = BenchError,
+    env: Mapping[str, str] | None = None,
+    cwd: Path | None = None,
+) -> str:
+    """Return the program's standard output, or raise `error` with `failure` and the log's path."""
+    words = [str(word) for word in command]
+    try:
+        done = subprocess.run(
+            words,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            env=env,
+            cwd=cwd,
+        )
+    except OSError as cause:
+        raise error(f"{failure} ({words[0]}: {cause.strerror})") from None
+    if done.returncode != 0:
+        cache.require_space()
+        log = cache.new_log(Path(words[0]).name)
+        log.write_text(f"$ {shlex.join(words)}\n{done.stdout}{done.stderr}", encoding="utf-8")
+        raise error(f"{failure} Log: {log}")
+    return done.stdout
+
+
+def describe_exit(code: int) -> str:
+    if code == -guardian.OUT_OF_MEMORY:
+        limit = guardian.memory_limit() / 2**30
+        return f"stopped for using more than {limit:.1f} GB of memory ({guardian.LIMIT})"
+    if code < 0:
+        return f"crashed: {signal.strsignal(-code)} (signal {-code})"
+    return f"ended with exit code {code}"

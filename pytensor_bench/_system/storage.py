@@ -1,0 +1,61 @@
+"""Writing that leaves either the old content or the new, and one writer at a time."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from pytensor_bench._system.errors import BenchError
+
+
+def write_atomically(path: Path, text: str) -> None:
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("w", encoding="utf-8", errors="replace") as stream:
+            stream.write(text)
+            stream.flush()
+            # Some file systems report a full disk only now.
+            os.fsync(stream.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise BenchError(
+            f"Could not write {path}: {error.strerror}. What was stored before is kept. "
+            "Mend that and run this again."
+        ) from None
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+
+
+@contextlib.contextmanager
+def sole_writer(results: Path) -> Iterator[None]:
+    """The system drops the lock when its process ends, however it does."""
+    folder = results.parent.parent / ".asv"
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / f"{results.name}.results.lock", is_singleton=True)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise BenchError(
+            f"Another run is using {results}. Wait for it to end, or use another workspace."
+        ) from None
+    try:
+        for draft in results.parent.glob(f"{results.name}*/**/.*.tmp"):
+            draft.unlink()
+        yield
+    finally:
+        lock.release()
+
+
+def check_format(found: int, newest_known: int, path: Path) -> None:
+    if found > newest_known:
+        raise BenchError(f"{path} was written by a newer pytensor-bench. Upgrade this one.")
+
+
+def now() -> str:
+    """As it is stored. Such times sort as text."""
+    return datetime.now(UTC).isoformat(timespec="milliseconds")

@@ -1,0 +1,71 @@
+"""One history with its results and its site, for our commands."""
+
+import contextlib
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from asv import util
+from asv.console import log
+from asv.repo import get_repo
+
+from pytensor_bench._analysis.timeline import Timeline
+from pytensor_bench._model.series import Series
+from pytensor_bench._revisions.history import History, is_url
+from pytensor_bench._store import records
+from pytensor_bench._store.accepted import Accepted
+from pytensor_bench._system import storage
+from pytensor_bench._system.errors import BenchError
+from pytensor_bench.asv_bridge import publishing, repos, saving
+from pytensor_bench.asv_bridge.running import Run
+
+
+class Project:
+    def __init__(self, conf: Any, repo: str | None = None) -> None:
+        # Whatever asv would say, we say in our own words.
+        logging.getLogger().setLevel(logging.CRITICAL)
+        log.dot = lambda: None
+        saving.make_lists_atomic()
+        if repo:
+            conf.repo = repo if is_url(repo) else str(Path(repo).expanduser().resolve())
+        self._conf, self._repo = conf, get_repo(conf)
+        if not isinstance(self._repo, repos.CommitsRepo | repos.ReleasesRepo):
+            raise BenchError('The config\'s "dvcs" must be pytensor-commits or pytensor-releases.')
+        if repo:
+            conf.branches = [self._repo.get_branch_name()]
+        self.history: History = repos.history_of(conf, self._repo)
+        self.results, self.site = Path(conf.results_dir), Path(conf.html_dir)
+        self.branch: str = self._repo.get_branch_name(conf.branches[0])
+        self.accepted = Accepted.read(conf.accepted_file)
+
+    @contextlib.contextmanager
+    def opened(self) -> Iterator[None]:
+        with storage.sole_writer(self.results):
+            self.history.update()
+            yield
+
+    def drawn(self) -> set[str]:
+        return repos.drawn_commits(self._conf, self._repo)
+
+    def timeline(
+        self, chosen: Sequence[Series] | None = None, also: Sequence[str] = ()
+    ) -> Timeline:
+        """Of these series, or of all that are current, on the commits of the graphs and `also`."""
+        version_of: Callable[[str], str | None]
+        if chosen is None:
+            version_of = publishing.current_versions(self._conf)
+        else:
+            version_of = {series.name: series.version for series in chosen}.get
+        wanted = self.drawn() | set(also)
+        stored = (each for each in records.read_all(self.results) if each.commit in wanted)
+        return Timeline(self.history, (record.only(version_of) for record in stored))
+
+    def publish(self) -> None:
+        try:
+            publishing.publish(self._conf, pull=False, repo=self._repo)
+        except util.UserError as error:
+            raise BenchError(f"asv could not publish: {error}") from None
+
+    def start(self, commits: Sequence[str]) -> Run:
+        return Run(self._conf, self._repo, commits)

@@ -1,1 +1,0 @@
-"""A history of stored results: its steady series, its changes, and what to measure next."""

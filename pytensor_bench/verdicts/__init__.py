@@ -1,1 +1,0 @@
-"""What samples mean. Pure functions, without I/O."""
