@@ -13,7 +13,7 @@ from pytensor_bench._model.series import Outcome
 from pytensor_bench._revisions import git
 from pytensor_bench._revisions.history import CommitHistory
 from pytensor_bench._stats.pairs import Pairs, is_undecided
-from pytensor_bench._store import records
+from pytensor_bench._store import listing, records
 from pytensor_bench._store.records import Notes
 
 # A series' true seconds at each position, or None where it fails.
@@ -80,7 +80,10 @@ class Generated:
         return path
 
     def timeline(self) -> Timeline:
-        return Timeline(CommitHistory(str(self.repo)), records.read_all(self.results))
+        """Of every series that has been stored."""
+        stored = records.read_all(self.results)
+        series = {name: listing.described(name, "1") for each in stored for name in each.readings}
+        return Timeline(CommitHistory(str(self.repo)).ancestry(self.commits[-1:]), stored, series)
 
     def describe(self, names: Sequence[str]) -> None:
         """Write asv's list of the benchmarks."""

@@ -1,10 +1,17 @@
 import ast
+import re
 
 import pytest
 
 from pytensor_bench._system import bundle
 
 HOST = bundle.ROOT / "pytensor_bench"
+STORED_TYPES = (
+    "_store.records.Record",
+    "_store.records.Reading",
+    "_store.accepted.Accepted",
+    "_store.watch_state.WatchState",
+)
 MEASURED = {"benchmarks", "pytensor", "numba", "jax", "torch", "numpy", "scipy"}
 
 
@@ -75,5 +82,16 @@ def test_a_package_imports_only_those_before_it(package):
     assert used <= set(FLOW[: FLOW.index(package) + 1])
 
 
-def test_verdicts_do_no_input_or_output():
-    assert not offenders("pytensor_bench/_stats", {"os", "pathlib", "subprocess", "time", "sys"})
+@pytest.mark.parametrize("package", ["_model", "_stats", "_analysis"])
+def test_what_is_pure_can_reach_no_file_clock_or_process(package):
+    standard = ("collections", "dataclasses", "functools", "math", "statistics", "typing")
+    own = ("_model", "_stats", "_analysis", "_system.units", *STORED_TYPES)
+    allowed = tuple(f"{name}." for name in (*standard, *(f"pytensor_bench.{each}" for each in own)))
+    names = {name for path in (HOST / package).rglob("*.py") for name in imports(path)}
+    assert [name for name in names if not f"{name}.".startswith(allowed)] == []
+
+
+def test_no_module_of_the_host_has_a_variable_to_fill():
+    empty = re.compile(r"^\w+(: .*)? = (\[\]|\{\}|set\(\)|defaultdict\(.*\))$|^ +global ", re.M)
+    filled = [path for path in HOST.rglob("*.py") if empty.search(path.read_text("utf-8"))]
+    assert filled == [HOST / "_released/names.py"]

@@ -6,15 +6,15 @@
   <updated>{{ published }}</updated>
   <author><name>pytensor-bench</name></author>
 {% for group in newest %}
-  {% set worst = group.entries[0] %}
+  {% set worst = group.findings[0] %}
   <entry>
     <id>urn:pytensor-bench:change:{{ group.before }}:{{ group.after }}</id>
-    <title>{{ history.label(group.before) }} to {{ history.label(group.after) }}: {{ worst.series }} is {{ worst.cause.verdict }} {{ change(worst.cause.ratio) }}</title>
+    <title>{{ history.label(group.before) }} to {{ history.label(group.after) }}: {{ worst.series }} is {{ worst.verdict }} {{ change(worst.ratio) }}</title>
     <link href="changes.html#change-{{ group.before[:12] }}-{{ group.after[:12] }}"/>
     <updated>{{ date_of(group.after).isoformat() }}</updated>
     <summary type="text">{{ history.subject(group.after) }}
-  {% for entry in group.entries %}
-{{ entry.cause.verdict }}: {{ entry.series }} {{ change(entry.cause.ratio, entry.cause.interval) }}
+  {% for finding in group.findings %}
+{{ finding.verdict }}: {{ finding.series }} {{ change(finding.ratio, finding.interval) }}
   {% endfor %}
     </summary>
   </entry>

@@ -1,18 +1,15 @@
 """The stored results of all machines, arranged along the history."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from pytensor_bench._model.ancestry import Ancestry
 from pytensor_bench._model.finding import Finding
-from pytensor_bench._revisions import git
-from pytensor_bench._revisions.history import History
+from pytensor_bench._model.series import Series
 from pytensor_bench._stats.pairs import Pairs
 from pytensor_bench._store.records import Reading, Record
-
-# Where two machines differ, a number says more than a failure, which may be the machine's own.
-_TRUST = {"unmeasured": 0, "skipped": 1, "broken": 2, "ok": 3}
 
 
 @dataclass(slots=True, eq=False)
@@ -39,6 +36,11 @@ class Point:
         """A commit that could not be installed has no era, and says nothing of any one series."""
         return self.reading.outcome.status in ("ok", "broken") and bool(self.record.notes.era)
 
+    @property
+    def standing(self) -> float | None:
+        """The seconds of a call, if it was timed here beside the direct implementations."""
+        return self.record.notes.standings.get(self.series)
+
     def raw_ratio(self, base: "Point") -> float | None:
         before, after = base.reading.value, self.reading.value
         is_comparable = base.record.machine == self.record.machine
@@ -46,16 +48,19 @@ class Point:
 
 
 class Timeline:
-    def __init__(self, history: History, records: Iterable[Record]) -> None:
-        """The records must hold only the current version of each series."""
-        self.history = history
+    def __init__(
+        self, ancestry: Ancestry, records: Iterable[Record], series: Mapping[str, Series]
+    ) -> None:
+        """It holds only these versions of these series, on the commits that are drawn."""
+        self.ancestry, self.series = ancestry, series
+        versions = {name: each.version for name, each in series.items()}
         by_commit = defaultdict(list)
         for record in records:
-            by_commit[record.commit].append(record)
-        present = git.present(history.repo, sorted(by_commit))
+            if record.commit in ancestry.drawn:
+                by_commit[record.commit].append(record.only(versions.get))
         # For each commit, the nearest one with results along its first parents.
         self._behind: dict[str, str | None] = {}
-        for commit, parent in git.first_parents(history.repo, present).items():
+        for commit, parent in ancestry.parents.items():
             is_measured = parent is None or parent in by_commit
             self._behind[commit] = parent if is_measured else self._behind[str(parent)]
         self.commits = [commit for commit in self._behind if commit in by_commit]
@@ -69,12 +74,16 @@ class Timeline:
             for record in records:
                 for name, reading in record.readings.items():
                     rival = found[name].get(commit)
-                    if not rival or _trust(reading) > _trust(rival.reading):
+                    if not rival or reading.outcome.trust > rival.reading.outcome.trust:
                         found[name][commit] = Point(name, record, reading)
         for points in found.values():
             for point in points.values():
                 self._link(point, points)
         return dict(found)
+
+    def ends(self, step: Finding) -> tuple[Point, Point]:
+        points = self.points[step.series]
+        return points[step.before], points[step.after]
 
     def pairs_into(self, point: Point) -> Iterator[tuple[Point, Pairs]]:
         """Each earlier point that it has been paired with, on any machine."""
@@ -105,7 +114,3 @@ class Timeline:
             near = points[commit]
             point.previous = near if near.is_telling else near.previous
             point.previous_ok = near if near.is_ok else near.previous_ok
-
-
-def _trust(reading: Reading) -> int:
-    return _TRUST[reading.outcome.status]

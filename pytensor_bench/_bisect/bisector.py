@@ -1,4 +1,4 @@
-"""The search on real revisions: installing them, pairing them, and naming what it finds."""
+"""The search on revisions: asking the measurer for pairs, and naming what they show."""
 
 import math
 import time
@@ -7,21 +7,17 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from pytensor_bench._bisect import search
-from pytensor_bench._measure import catalogue, commit_range, pairing
-from pytensor_bench._measure.checkpoint import Checkpoint
+from pytensor_bench._measure import pairing
+from pytensor_bench._measure.measurer import Measurer
 from pytensor_bench._measure.pairing import Budget, Comparison
-from pytensor_bench._measure.target import Sources, Target
-from pytensor_bench._measure.turns import Participant, take_turns
-from pytensor_bench._measure.worker_pool import WorkerPool
+from pytensor_bench._measure.target import Target
 from pytensor_bench._model.finding import Finding
 from pytensor_bench._model.series import Outcome, Series
-from pytensor_bench._revisions.history import History
 from pytensor_bench._stats.pairs import REPORT_ERROR_RATE, Pairs, is_undecided, judge
-from pytensor_bench._stats.rows import Row, row_of
+from pytensor_bench._stats.rows import Row
 from pytensor_bench._system import console
 from pytensor_bench._system.errors import BenchError, UnbuildableError
 from pytensor_bench._system.units import change, count
-from pytensor_bench.environments.installs import ensure_install
 
 _UNBUILDABLE = "it does not build: "
 
@@ -42,28 +38,27 @@ class Bisection:
 class Bisector:
     def __init__(
         self,
-        history: History,
+        measurer: Measurer,
         commits: list[str],
-        sources: Sources,
         threshold: float | None = None,
         seconds: float = math.inf,
     ) -> None:
         """`commits` starts with the good one."""
-        self._history, self._sources, self._threshold = history, sources, threshold
-        self._points = commit_range.points(history, commits)
+        self._measurer, self._history, self._threshold = measurer, measurer.history, threshold
+        self._points = measurer.points(commits)
         self._last = len(self._points) - 1
         self._deadline = time.monotonic() + seconds
         self._targets: dict[int, Target | Outcome] = {}
         self._error_rate = REPORT_ERROR_RATE
         self._steps: list[tuple[int, int]] = []
-        self.checkpoint = Checkpoint(commits[0], commits[-1], str(sources))
+        self.checkpoint = measurer.checkpoint(commits[0], commits[-1])
 
     def any_target(self) -> Target:
         """For listing the series."""
         newest = self._target(self._last)
-        if isinstance(newest, Target):
+        if not isinstance(newest, Outcome):
             return newest
-        if isinstance(oldest := self._target(0), Target):
+        if not isinstance(oldest := self._target(0), Outcome):
             return oldest
         raise BenchError(f"Neither end of the range can be measured: {newest.reason}")
 
@@ -74,8 +69,8 @@ class Bisector:
         asked = [
             self._comparison(series, 0, self._last, "judge", is_undecided) for series in chosen
         ]
-        pairing.settle(asked, budget, self.checkpoint.save, is_quiet=len(chosen) == 1)
-        return {each.series: (row_of(*each.outcomes, each.pairs), each.pairs) for each in asked}
+        self._measurer.settle(asked, budget, self.checkpoint.save, is_quiet=len(chosen) == 1)
+        return {each.series: (each.row, each.pairs) for each in asked}
 
     def trace(self, series: Series, whole: Row, pairs: Pairs | None) -> Bisection:
         """`pairs` are the ends', if both run. A failure that does not repeat has no cause."""
@@ -89,18 +84,19 @@ class Bisector:
         for found in finder.changes(0, self._last, pairs):
             verdict = found.verdict
             share = math.log(verdict.ratio or 1) / math.log(whole.ratio or math.e)
-            figures = {"ratio": verdict.ratio, "interval": verdict.interval, "share": share}
-            causes.append(self._cause(found.low, found.high, verdict.kind, found.kind, **figures))
+            cause = self._finding(series, found.low, found.high, verdict.kind, found.kind)
+            causes.append(
+                replace(cause, ratio=verdict.ratio, interval=verdict.interval, share=share)
+            )
             if found.kind == "step" and (found.low, found.high) not in self._steps:
                 self._steps.append((found.low, found.high))
         return Bisection(series, whole if causes else self._withdrawn(series, whole), causes)
 
     def sides_of(self, cause: Finding) -> tuple[Target, Target] | None:
         """The installs between which it was confirmed, if both build."""
-        base, head = map(self._target, self._positions(cause))
-        return (base, head) if isinstance(base, Target) and isinstance(head, Target) else None
+        return self._sides(*self._positions(cause))
 
-    def _pairs_of(self, series: Series, cause: Finding) -> Pairs | None:
+    def pairs_of(self, series: Series, cause: Finding) -> Pairs | None:
         """Those that confirmed it."""
         if cause.ratio is None:
             return None
@@ -114,7 +110,7 @@ class Bisector:
     def _withdrawn(self, series: Series, whole: Row) -> Row:
         """The ends as their second set of pairs has them."""
         again = self._comparison(series, 0, self._last, "confirm", is_undecided)
-        row = row_of(*again.outcomes, again.pairs)
+        row = again.row
         reason = f"withdrawn: the first pairs read {change(whole.ratio)}, and new ones did not"
         verdict = "unchanged" if row.verdict == "unchanged" else "inconclusive"
         return replace(row, verdict=verdict, reason=reason)
@@ -124,7 +120,7 @@ class Bisector:
     ) -> Pairs | None:
         comparison = self._comparison(series, low, high, aim, wants_more)
         budget = Budget(self._deadline - time.monotonic(), tries_all=False)
-        pairing.settle([comparison], budget, self.checkpoint.save, is_quiet=True)
+        self._measurer.settle([comparison], budget, self.checkpoint.save, is_quiet=True)
         if comparison.is_open:
             raise OutOfTimeError
         if not comparison.runs_on_both:
@@ -143,14 +139,13 @@ class Bisector:
     ) -> Comparison:
         new = pairing.new_pairs(series, self._error_rate, self._differ(low, high), self._threshold)
         pairs = self.checkpoint.pairs(_key(series, low, high, aim), new)
-        base, head = self._target(low), self._target(high)
-        if isinstance(base, Target) and isinstance(head, Target):
-            return Comparison(series, base, head, pairs, wants_more)
+        if sides := self._sides(low, high):
+            return Comparison(series, *sides, pairs, wants_more)
         # A revision in between is only stepped around, but an end's outcome is the verdict.
         is_ends = (low, high) == (0, self._last)
         before, after = (
-            self._outcome(series, at) if is_ends or isinstance(side, Outcome) else Outcome("ok")
-            for at, side in ((low, base), (high, head))
+            self._outcome(series, at) if is_ends or not self._builds(at) else Outcome("ok")
+            for at in (low, high)
         )
         stand_in = self.any_target()
         return Comparison(series, stand_in, stand_in, pairs, wants_more, (before, after))
@@ -164,8 +159,7 @@ class Bisector:
                     raise OutOfTimeError
                 outcomes[position] = self._outcome(series, position)
                 console.note(f"  {self._label(position)}: {outcomes[position].status}")
-            builds = isinstance(self._target(position), Target)
-            return outcomes[position].status if builds else "unbuildable"
+            return outcomes[position].status if self._builds(position) else "unbuildable"
 
         while True:
             working, failing = (0, self._last) if verdict == "broken" else (self._last, 0)
@@ -177,18 +171,14 @@ class Bisector:
             working, failing = (low, high) if verdict == "broken" else (high, low)
             outcomes[working] = self._outcome(series, working)
             if outcomes[working].status == "ok":
-                return self._cause(low, high, verdict, "step", reason=outcomes[failing].reason)
+                cause = self._finding(series, low, high, verdict, "step")
+                return replace(cause, reason=outcomes[failing].reason)
 
     def _outcome(self, series: Series, position: int) -> Outcome:
         target = self._target(position)
-        if isinstance(target, Outcome):
-            return target
-        with WorkerPool(target) as pool:
-            participant = Participant(pool, catalogue.as_on(target, series))
-            take_turns([participant])
-        return participant.outcome
+        return target if isinstance(target, Outcome) else self._measurer.outcome(target, series)
 
-    def _cause(self, low: int, high: int, verdict: str, kind: str, **figures: object) -> Finding:
+    def _finding(self, series: Series, low: int, high: int, verdict: str, kind: str) -> Finding:
         before, after = self._points[low].commit, self._points[high].commit
         # Those before a merge of GOOD's line are not in the search, and are candidates too.
         is_step = kind == "step" and before != after
@@ -200,19 +190,25 @@ class Bisector:
             after,
             candidates,
             across_eras=self._differ(low, high),
-            **figures,  # type: ignore[arg-type]
+            series=series.name,
         )
 
     def _differ(self, low: int, high: int) -> bool:
-        sides = [each for each in map(self._target, (low, high)) if isinstance(each, Target)]
-        return len({side.install.stack.era for side in sides}) > 1
+        sides = self._sides(low, high)
+        return sides is not None and sides[0].era != sides[1].era
+
+    def _sides(self, low: int, high: int) -> tuple[Target, Target] | None:
+        base, head = self._target(low), self._target(high)
+        return None if isinstance(base, Outcome) or isinstance(head, Outcome) else (base, head)
+
+    def _builds(self, position: int) -> bool:
+        return not isinstance(self._target(position), Outcome)
 
     def _target(self, position: int) -> Target | Outcome:
         if position not in self._targets:
             point = self._points[position]
             try:
-                install = ensure_install(self._history.revision(point.commit), point.era)
-                self._targets[position] = Target(install, self._sources)
+                self._targets[position] = self._measurer.target(point.commit, point.era)
             except UnbuildableError as error:
                 self._targets[position] = Outcome("broken", f"{_UNBUILDABLE}{error}")
         return self._targets[position]

@@ -1,13 +1,14 @@
 """Adding to each cause what differs across it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from pytensor_bench._bisect.bisector import Bisection, Bisector
 from pytensor_bench._explain.differences import differences
 from pytensor_bench._explain.evidence import Evidence, gather
-from pytensor_bench._stats.rows import Row, badness
-from pytensor_bench._system import console
+from pytensor_bench._model.finding import Finding
+from pytensor_bench._stats.rows import Row
+from pytensor_bench._system import cache, console
 
 
 def explain_causes(
@@ -17,7 +18,7 @@ def explain_causes(
     found = [
         (each, position, cause) for each in traced for position, cause in enumerate(each.causes)
     ]
-    for each, position, cause in sorted(found, key=lambda f: badness(f[2].verdict, f[2].ratio)):
+    for each, position, cause in sorted(found, key=lambda f: f[2].badness):
         sides = bisector.sides_of(cause)
         if sides and (cause.before, cause.after) not in explained:
             console.note(f"Explaining {each.series.name} on {sides[1].label}")
@@ -25,3 +26,24 @@ def explain_causes(
             evidence = gather(each.series, *sides, row)
             explained[cause.before, cause.after] = evidence
             each.causes[position] = replace(cause, leads=differences(evidence))
+
+
+class Explainer:
+    """Explains each pair of commits once, and hands its evidence over to be kept as a page."""
+
+    def __init__(self, keep_page: Callable[[str, Evidence], None]) -> None:
+        self._keep_page = keep_page
+        self._explained: dict[tuple[str, str], Evidence] = {}
+
+    def __call__(self, bisector: Bisector, found: Bisection) -> list[Finding]:
+        earlier = set(self._explained)
+        explain_causes(bisector, [found], self._explained)
+        causes = []
+        for cause in found.causes:
+            ends = cause.before, cause.after
+            if ends in self._explained and ends not in earlier:
+                page = f"{cause.after[:12]}-{cache.digest(cause.before, cause.series)[:8]}.html"
+                self._keep_page(page, self._explained[ends])
+                cause = replace(cause, page=page)
+            causes.append(cause)
+        return causes

@@ -8,18 +8,16 @@ from pytensor_bench._cli.options import Options, check_writable
 from pytensor_bench._explain import reproduction
 from pytensor_bench._explain.evidence import Evidence
 from pytensor_bench._explain.reproduction import Reproduction
-from pytensor_bench._measure import budgets, commit_range
+from pytensor_bench._measure import budgets
+from pytensor_bench._measure.measurer import Measurer
 from pytensor_bench._measure.pairing import Budget
 from pytensor_bench._stats import unfinished
 from pytensor_bench._stats.pairs import is_undecided
-from pytensor_bench._stats.rows import badness
 from pytensor_bench._system import console
 from pytensor_bench._system.errors import BenchError
 from pytensor_bench._system.storage import write_atomically
 from pytensor_bench.reports import bisection
 from pytensor_bench.site import explanation
-
-_CHANGED = ("slower", "faster", "broken", "fixed")
 
 
 def bisect(span: str, page: Path | None, explains: bool, options: Options) -> int:
@@ -29,9 +27,9 @@ def bisect(span: str, page: Path | None, explains: bool, options: Options) -> in
     if page:
         check_writable(page)
     history = revision_names.history_for([good, bad or "HEAD"], options.repo, options.library)
-    commits = commit_range._from_merge_base(history, history.commit(good), history.commits(span))
+    commits = history.from_merge_base(history.commit(good), history.commits(span))
     seconds = options.budget or math.inf
-    bisector = Bisector(history, commits, options.sources(), options.threshold, seconds)
+    bisector = Bisector(Measurer(history, options.sources()), commits, options.threshold, seconds)
     selected = options.choose(bisector.any_target(), "core", history.project)
     chosen = sides.to_pair([each for each in selected if each.role != "direct"], options)
     if not chosen:
@@ -41,7 +39,7 @@ def bisect(span: str, page: Path | None, explains: bool, options: Options) -> in
     budget = Budget(options.budget) if options.budget else budgets.for_ends(chosen)
     ends, traced = bisector.ends(chosen, budget), []
     for series, (whole, pairs) in ends.items():
-        if whole.verdict in _CHANGED:
+        if whole.is_change:
             traced.append(bisector.trace(series, whole, pairs))
         else:
             traced.append(Bisection(series, whole, []))
@@ -72,7 +70,7 @@ def _reproductions(
     """For the worst series of each pair of commits."""
     found = [(each.series, cause) for each in traced for cause in each.causes]
     made = {}
-    for series, cause in sorted(found, key=lambda pair: badness(pair[1].verdict, pair[1].ratio)):
+    for series, cause in sorted(found, key=lambda pair: pair[1].badness):
         if (cause.before, cause.after) not in made and (sides := bisector.sides_of(cause)):
             console.note(f"Trying a script for {series.name} on {sides[1].label}")
             made[cause.before, cause.after] = reproduction.of(series, *sides)

@@ -6,7 +6,6 @@ from pytensor_bench._cli.sides import Sides
 from pytensor_bench._measure import pairing
 from pytensor_bench._measure.pairing import Comparison
 from pytensor_bench._model.series import Outcome
-from pytensor_bench._stats.pairs import REPORT_ERROR_RATE
 from pytensor_bench._system import console
 from pytensor_bench._system.errors import UnbuildableError
 from pytensor_bench.reports.comparison import data_of, report
@@ -47,14 +46,10 @@ def compare(base: str, head: str, from_merge_base: bool, options: Options) -> in
 
 
 def _comparisons(ready: Sides, options: Options) -> list[Comparison]:
-    error_rate = REPORT_ERROR_RATE / max(1, sum(not each.skip for each in ready.series))
-    comparisons = []
-    for series in ready.series:
-        pairs = pairing.new_pairs(series, error_rate, ready.across_eras, options.threshold)
-        comparison = Comparison(series, ready.base, ready.head, pairs)
-        if series.subject != "pytensor" and not (options.base_with or options.head_with):
+    comparisons = ready.comparisons(ready.series, options)
+    for comparison in comparisons:
+        if comparison.series.subject != "pytensor" and not (options.base_with or options.head_with):
             comparison.outcomes = _NOT_THE_COMMITS, _NOT_THE_COMMITS
-        comparisons.append(comparison)
     return comparisons
 
 

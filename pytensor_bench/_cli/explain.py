@@ -5,8 +5,7 @@ from pytensor_bench._cli.options import Options, check_writable
 from pytensor_bench._explain.evidence import gather
 from pytensor_bench._measure import pairing
 from pytensor_bench._model.series import Series
-from pytensor_bench._stats.pairs import REPORT_ERROR_RATE
-from pytensor_bench._stats.rows import badness, row_of
+from pytensor_bench._stats.rows import badness
 from pytensor_bench._system.errors import BenchError
 from pytensor_bench._system.storage import write_atomically
 from pytensor_bench.reports.explanation import report
@@ -23,18 +22,9 @@ def explain(base: str, head: str, page: Path | None, options: Options) -> int:
         check_writable(page)
     ready = sides.prepare(*revision_names.pair(base, head, options.repo), options)
     chosen = _few(ready.series)
-    error_rate = REPORT_ERROR_RATE / len(chosen)
-    comparisons = [
-        pairing.Comparison(
-            series,
-            ready.base,
-            ready.head,
-            pairing.new_pairs(series, error_rate, ready.across_eras, options.threshold),
-        )
-        for series in chosen
-    ]
+    comparisons = ready.comparisons(chosen, options)
     pairing.settle(comparisons, options.budget_for(chosen))
-    rows = {each.series: row_of(*each.outcomes, each.pairs) for each in comparisons}
+    rows = {each.series: each.row for each in comparisons}
 
     def interest(series: Series) -> tuple[bool, tuple[int, float]]:
         row = rows[series]

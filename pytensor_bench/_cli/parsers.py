@@ -5,19 +5,22 @@ import textwrap
 from pathlib import Path
 from typing import Any
 
-from pytensor_bench._cli import arguments, sharing
+from pytensor_bench._cli import arguments
 from pytensor_bench._cli.arguments import options_in
 from pytensor_bench._cli.backends import backends
 from pytensor_bench._cli.bisect import bisect
 from pytensor_bench._cli.cache import manage_cache
 from pytensor_bench._cli.check import check
+from pytensor_bench._cli.comment import comment
 from pytensor_bench._cli.compare import compare
 from pytensor_bench._cli.dispatch import dispatch
 from pytensor_bench._cli.explain import explain
 from pytensor_bench._cli.init import init
+from pytensor_bench._cli.issues import raise_issues
 from pytensor_bench._cli.listing import list_series
 from pytensor_bench._cli.merge import merge
 from pytensor_bench._cli.publish import publish
+from pytensor_bench._cli.pull_push import pull, push
 from pytensor_bench._cli.run import run
 from pytensor_bench._cli.watch import watch
 from pytensor_bench.github.api import Repository
@@ -172,8 +175,8 @@ def _add_upkeep(commands: Any) -> None:
 
 def _add_sharing(commands: Any) -> None:
     for name, function, job in (
-        ("pull", sharing.pull, "merge the results on a branch into these"),
-        ("push", sharing.push, "merge these results into a branch"),
+        ("pull", pull, "merge the results on a branch into these"),
+        ("push", push, "merge these results into a branch"),
     ):
         command = _command(commands, name, job, "https://github.com/OWNER/NAME")
         command.add_argument("remote", metavar="URL_OR_PATH")
@@ -182,7 +185,7 @@ def _add_sharing(commands: Any) -> None:
 
     command = _command(commands, "issues", "keep an issue for each alert, through gh", "OWNER/NAME")
     command.add_argument("repository", type=Repository, metavar="OWNER/NAME")
-    command.set_defaults(command=lambda a: sharing.raise_issues(a.repository))
+    command.set_defaults(command=lambda a: raise_issues(a.repository))
 
     job = "put a comparison on its pull request, in one comment, through gh"
     command = _command(commands, "comment", job, "OWNER/NAME report.json --commit HASH")
@@ -190,6 +193,4 @@ def _add_sharing(commands: Any) -> None:
     command.add_argument("report", type=Path, metavar="REPORT", help="from compare --json")
     command.add_argument("--commit", required=True, metavar="HASH", help="the pull request's head")
     command.add_argument("--author", default="github-actions[bot]", help="whose token gh has")
-    command.set_defaults(
-        command=lambda a: sharing.comment(a.repository, a.report, a.commit, a.author)
-    )
+    command.set_defaults(command=lambda a: comment(a.repository, a.report, a.commit, a.author))

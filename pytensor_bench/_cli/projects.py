@@ -2,9 +2,12 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from pytensor_bench._cli.options import Options
-from pytensor_bench._cli.revision_names import _workspace_clone, is_folder
+from pytensor_bench._cli.revision_names import is_folder, workspace_clone
+from pytensor_bench._jobs.job import Job
+from pytensor_bench._measure.measurer import Measurer
 from pytensor_bench._model.series import Outcome, Series
 from pytensor_bench._revisions import ambiguity
 from pytensor_bench._store.workspace import (
@@ -26,11 +29,23 @@ def project_for(names: Sequence[str], options: Options) -> Project:
             f"{folder} is a folder, and a graph needs commits. Commit the work and name it with "
             "--repo, or give the folder to `compare`, `check` or `backends`."
         )
-    clone = None if options.library or options.repo else _workspace_clone()
+    clone = None if options.library or options.repo else workspace_clone()
     is_releases = not options.repo and ambiguity.mean_releases(names, clone)
     config = RELEASES_CONFIG if is_releases else COMMITS_CONFIG
     config = LIBRARY_CONFIGS.get(options.library or "", config)
     return Project(configs.load(Workspace.required(), config, options.workload_files), options.repo)
+
+
+def job_for(
+    project: Project,
+    asv_run: Run,
+    chosen: Sequence[Series],
+    options: Options,
+    also: Sequence[str] = (),
+) -> Job:
+    """`also` are commits to work on even if the graphs leave them out."""
+    measurer, ancestry = Measurer(project.history, asv_run.newest.sources), project.ancestry(also)
+    return Job(project.store, ancestry, measurer, chosen, options.threshold, options.shard.total)
 
 
 def measure(
@@ -50,3 +65,7 @@ def measure(
                 progress.step(f"{label} {series.name}: {outcome.status}")
 
         asv_run.measure(commit, missing[commit], show, deadline)
+
+
+def results_folders() -> list[Path]:
+    return [Path(conf.results_dir) for conf in configs.load_all(Workspace.required()).values()]

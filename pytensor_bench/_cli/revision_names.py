@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pytensor_bench._revisions import ambiguity, git
-from pytensor_bench._revisions.history import CommitHistory, History, ReleaseHistory
+from pytensor_bench._revisions.history import UNSHALLOW, CommitHistory, History, ReleaseHistory
 from pytensor_bench._revisions.revision import Folder, Revision, is_work_tree
 from pytensor_bench._store.workspace import COMMITS_CONFIG, Workspace
 from pytensor_bench._system import cache
@@ -30,7 +30,7 @@ def history_for(names: Sequence[str], repo: str | None, library: str | None = No
     elif library:
         history = ReleaseHistory(cache.root() / f"{library}.git", library)
     elif ambiguity.mean_releases(
-        [n for n in names if not is_folder(n)], clone or _workspace_clone()
+        [n for n in names if not is_folder(n)], clone or workspace_clone()
     ):
         history = ReleaseHistory(cache.root() / "releases.git")
     else:
@@ -62,20 +62,16 @@ def newest(repo: str | None) -> Revision:
 def merge_base(base: str, head: str, repo: str | None) -> str:
     history = history_for([base, head], repo)
     tip = git.find_commit(Path(head), "HEAD") if is_folder(head) else history.commit(head)
-    try:
-        return git.lines(history.repo, "merge-base", history.commit(base), tip or "HEAD")[0]
-    except git.GitError:
-        raise BenchError(
-            f"{base} and {head} have no commit in common in {history.repo}. "
-            "If the clone is shallow, run `git fetch --unshallow --tags`."
-        ) from None
+    if found := history.merge_base(history.commit(base), tip or "HEAD"):
+        return found
+    raise BenchError(f"{base} and {head} have no commit in common in {history.repo}. {UNSHALLOW}")
 
 
 def _configured_repo() -> str:
     return configs.load(Workspace.nearest_or_bundled(), COMMITS_CONFIG).repo
 
 
-def _workspace_clone() -> Path | None:
+def workspace_clone() -> Path | None:
     """None for a URL, which naming a release must not make us fetch."""
     with contextlib.suppress(BenchError):
         if git.is_repository(repo := Path(_configured_repo())):

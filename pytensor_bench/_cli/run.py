@@ -9,14 +9,13 @@ from pytensor_bench._cli.publish import announce
 from pytensor_bench._jobs.confirm import Confirmer
 from pytensor_bench._model.series import Series, exit_code
 from pytensor_bench._revisions.history import History, ReleaseHistory
-from pytensor_bench._store import records
 from pytensor_bench._store.shards import Manifest
 from pytensor_bench._system import console, limits
 from pytensor_bench._system.units import count
 from pytensor_bench.asv_bridge import _raw_steps
 from pytensor_bench.asv_bridge._project import Project
 from pytensor_bench.environments import eras
-from pytensor_bench.reports import changes as changes_report
+from pytensor_bench.reports import _run
 
 # Two pairs of neighbours, one with a speed-up between them and one with a regression.
 FIRST_RELEASES = ("2.26.3", "2.26.4", "3.1.1", "3.1.2")
@@ -33,31 +32,30 @@ def run(names: Sequence[str], steps: int | None, confirm: bool, options: Options
         asv_run = project.start(commits)
         suite = "full" if options.library else "core" if names else "quick"
         selected = options.choose(asv_run.newest, suite, history.project)
-        chosen = shard.share_of(selected, records.read_all(project.results), commits)
+        chosen = shard.share_of(selected, project.store.records(), commits)
         _warn_of_undrawn(project, commits)
-        missing = _missing(project.timeline(chosen, commits), asv_run.machine, commits, chosen)
+        job = projects.job_for(project, asv_run, chosen, options, commits)
+        missing = _missing(job.timeline(), asv_run.machine, commits, chosen)
         projects.measure(asv_run, project, missing)
 
-        timeline = project.timeline(chosen, commits)
+        timeline = job.timeline()
         suspects = _raw_steps.suspects(timeline)
         if confirm:
             deadline = time.monotonic() + _seconds_for_pairing(timeline, commits, names, options)
-            sources = asv_run.newest.sources
-            confirmer = Confirmer(
-                timeline, sources, chosen, set(commits), deadline, options.threshold, shard.total
-            )
+            confirmer = Confirmer(job, set(commits), deadline)
             confirmer.judge_steps(suspects)
             confirmer.tie_to_anchors()
             confirmer.place_beside_direct_code()
             if not options.budget:
-                confirmer._pursue(suspects)
+                confirmer.pursue(suspects)
+            timeline = job.timeline()
         everything, own = ([each.name for each in part] for part in (selected, chosen))
         Manifest(shard.number, shard.total, "run", commits, everything, own).write(project.results)
         if shard.total == 1:
             project.publish()
 
-    found = changes.worst_first(changes.courses(timeline, suspects))
-    found = [change for change in found if change.head.commit in set(commits)]
+    found = changes.worst_first(changes.trends(timeline, suspects))
+    found = [change for change in found if change.after in set(commits)]
     measured = [
         record
         for commit in commits
@@ -65,14 +63,14 @@ def run(names: Sequence[str], steps: int | None, confirm: bool, options: Options
         if record.machine == asv_run.machine
     ]
     units = {series.name: series.unit for series in chosen}
-    report = changes_report.report(measured, units, found, history)
+    report = _run.report(measured, units, found, history)
     report.deliver(options.json_file, options.markdown_file)
     if shard.total == 1:
         announce(project.site)
-    if any(change.kind == "slower" for change in found):
+    if any(change.verdict == "slower" for change in found):
         return 1
     code = exit_code(each.outcome for record in measured for each in record.readings.values())
-    if confirm and not code and (unsettled := sum(change._is_open for change in found)):
+    if confirm and not code and (unsettled := sum(change.is_unsettled for change in found)):
         console.note(
             f"error: The pairing left {count(unsettled, 'possible change')} unsettled. "
             "Run the same command again to go on, with a higher --budget or none."
@@ -97,7 +95,7 @@ def _commits(history: History, names: Sequence[str], steps: int | None) -> list[
 
 
 def _warn_of_undrawn(project: Project, commits: list[str]) -> None:
-    for commit in sorted(set(commits) - project.drawn()):
+    for commit in sorted(set(commits) - project.ancestry().drawn):
         console.note(
             f"warning: {project.history.label(commit)} will not be on the graphs, which follow the "
             'first parents of the config\'s "branches".'
@@ -127,6 +125,6 @@ def _seconds_for_pairing(
         return options.budget
     stored = (record for commit in commits for record in timeline.records.get(commit, ()))
     spent = sum(record.notes.costs.get(name, 0) for record in stored for name in record.readings)
-    # The first taste should stay short.
-    is_taste = not (names or options.library or options.repo)
-    return max(_LEAST_SECONDS_FOR_PAIRING, 0 if is_taste else _PAIRING_OVER_MEASURING * spent)
+    # The first run should stay short.
+    is_first = not (names or options.library or options.repo)
+    return max(_LEAST_SECONDS_FOR_PAIRING, 0 if is_first else _PAIRING_OVER_MEASURING * spent)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from pytensor_bench._cli.options import Options
+from pytensor_bench._measure.pairing import Comparison, new_comparisons
 from pytensor_bench._measure.target import Target
 from pytensor_bench._model.series import Series
 from pytensor_bench._revisions.revision import Revision
@@ -23,6 +24,9 @@ class Sides:
     @property
     def across_eras(self) -> bool:
         return self.base.install.stack != self.head.install.stack
+
+    def comparisons(self, chosen: Sequence[Series], options: Options) -> list[Comparison]:
+        return new_comparisons(chosen, self.base, self.head, self.across_eras, options.threshold)
 
 
 def prepare(base: Revision, head: Revision, options: Options) -> Sides:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from pytensor_bench._explain.evidence import Evidence
 from pytensor_bench._explain.profiles import Function, Profile
-from pytensor_bench._system.units import listing, quantity
+from pytensor_bench._system.units import listing, quantity, version_changes
 
 # A smaller part of the change is within the error of a profile.
 _SMALLEST_SHARE = 0.15
@@ -45,11 +45,7 @@ def count_changes(base: Mapping[str, int], head: Mapping[str, int]) -> list[tupl
 
 
 def differing_versions(evidence: Evidence) -> dict[str, str]:
-    before, after = evidence.base.versions, evidence.head.versions
-    shared = (name for name in before if name in after and name != "pytensor")
-    return {
-        name: f"{before[name]} to {after[name]}" for name in shared if before[name] != after[name]
-    }
+    return version_changes(evidence.base.versions, evidence.head.versions)
 
 
 def _failures(evidence: Evidence) -> Iterator[Difference]:

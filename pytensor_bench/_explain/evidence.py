@@ -60,8 +60,7 @@ def gather(series: Series, base: Target, head: Target, row: Row) -> Evidence:
     """`row` is the paired verdict. A series of counts is explained by its times."""
     is_time = series.unit == "seconds"
     if series.is_counted:
-        name = series.name.replace(".track_instructions_", ".time_")
-        series = next(each for each in catalogue.all_series(head) if each.name == name)
+        series = catalogue.timed(head, series)
     sides = Side(base.label), Side(head.label)
     with WorkerPool(base) as base_pool, WorkerPool(head) as head_pool:
         participants = [

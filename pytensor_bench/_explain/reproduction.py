@@ -38,9 +38,9 @@ class Reproduction:
 
 def of(series: Series, base: Target, head: Target) -> Reproduction:
     """The script is really run, so that nobody is sent one that does not work."""
-    found, timed = Reproduction(), _timed(series, head)
+    found, timed = Reproduction(), catalogue.timed(head, series)
     # Across a change of dependencies, both sides are one commit.
-    eras = {side: side.install.stack.era.name for side in (base, head)}
+    eras = {side: side.era.name for side in (base, head)}
     differ_by_era = base.label == head.label and eras[base] != eras[head]
     labels = {
         side: f"{side.label} with {era}" if differ_by_era else side.label
@@ -62,11 +62,6 @@ def of(series: Series, base: Target, head: Target) -> Reproduction:
         if min(best.values()).microseconds == math.inf:
             found.script = None
     return found
-
-
-def _timed(series: Series, target: Target) -> Series:
-    name = series.name.replace(".track_instructions_", ".time_")
-    return next(each for each in catalogue.all_series(target) if each.name == name)
 
 
 def _run(script: str, series: Series, target: Target) -> _Run:

@@ -1,198 +1,187 @@
-"""Pairing stored revisions, which gives the steady series and turns suspicions into verdicts."""
+"""Pairing stored revisions, which gives the steady times and turns suspicions into verdicts."""
 
 import functools
 import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from pytensor_bench._analysis import changes
 from pytensor_bench._analysis.changes import Suspects
 from pytensor_bench._analysis.timeline import Point, Timeline
-from pytensor_bench._measure import catalogue, pairing, side_by_side
+from pytensor_bench._jobs.job import Job
+from pytensor_bench._measure import pairing
 from pytensor_bench._measure.pairing import Budget, Comparison
-from pytensor_bench._measure.target import Sources, Target
-from pytensor_bench._model.series import Series
-from pytensor_bench._stats import standings
+from pytensor_bench._measure.target import Target
 from pytensor_bench._stats.pairs import REPORT_ERROR_RATE, Pairs, is_undecided
 from pytensor_bench._stats.unfinished import looks_like_change
 from pytensor_bench._system import console
 from pytensor_bench._system.errors import UnavailableError, UnbuildableError
 from pytensor_bench._system.units import count
-from pytensor_bench.environments.installs import common_era, ensure_install
 
 # Each has a process of up to a gigabyte. Neighbours share one, which halves the work.
 _REVISIONS_AT_ONCE = 9
-# A steady point is known to a fifth of the threshold, unless that takes more pairs than this.
+# A steady time is known to a fifth of the threshold, unless that takes more pairs than this.
 _PRECISION, _MOST_FOR_PRECISION = 5, 15
 
 _Link = tuple[Point, Point]
+_Rule = Callable[[Pairs], bool]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Confirmer:
-    """It stores pairs in each head's record. What the deadline cuts off is taken up next time."""
+    """It stores pairs with the later commit. What the deadline cuts off is taken up next time."""
 
-    timeline: Timeline
-    sources: Sources
-    chosen: Sequence[Series]
-    # The commits whose links are wanted.
+    job: Job
+    # Links to and from these are wanted.
     commits: Collection[str]
     deadline: float
-    threshold: float | None = None
-    # Into how many shares the report's error rate has been split among machines.
-    shards: int = 1
-    _known_targets: dict[tuple[str, str], tuple[Target, ...] | None] = field(default_factory=dict)
 
     def judge_steps(self, suspects: Suspects = ()) -> None:
-        """Each point against the one behind it."""
+        """Compare each point with the one behind it."""
+        timeline = self.job.timeline()
         links = [
-            (base, point)
-            for point in self._points()
-            if (base := point.previous_ok)
-            and (self.is_wanted(base, point) or (point.series, point.commit) in suspects)
+            (base, head)
+            for base, head in _neighbours(timeline)
+            if self._is_wanted(base, head) or (head.series, head.commit) in suspects
         ]
-        self._pair(links, is_undecided)
+        self._pair(timeline, links, is_undecided)
 
     def tie_to_anchors(self) -> None:
-        """Each point against the first of its flat stretch, so that errors can't add up.
+        """Compare each point with its anchor too. Ten slowdowns of 1% then show as one of 10%."""
+        timeline = self.job.timeline()
+        trends, links = changes.trends(timeline), []
+        for base, head in _neighbours(timeline):
+            if self._is_wanted(base, head):
+                anchor = trends[head.series].anchors[head]
+                links.append((base if anchor is head else anchor, head))
+        self._pair(timeline, links, lambda pairs: _is_imprecise(pairs) or is_undecided(pairs))
 
-        Slowdowns that are each too small to confirm do add up there.
-        """
-        found = changes.courses(self.timeline)
-        links = [
-            (base if anchor is point else anchor, point)
-            for point in self._points()
-            if (base := point.previous_ok)
-            and self.is_wanted(base, point)
-            and (anchor := found[point.series].anchors[point])
-        ]
-        self._pair(links, lambda pairs: is_undecided(pairs) or _is_imprecise(pairs))
-
-    def place_beside_direct_code(self) -> None:
-        """Once for each workload. The steady series then says how the gap has moved."""
-        newest = {point.series: point for point in self._points() if point.commit in self.commits}
-        wanted = defaultdict(list)
-        for series in self.chosen:
-            points = self.timeline.points.get(series.name, {}).values()
-            is_placed = any(series.name in point.record.notes.standings for point in points)
-            if series.role == "backend" and series.name in newest and not is_placed:
-                wanted[newest[series.name].commit, series.workload].append(series)
-        for (commit, workload), members in wanted.items():
-            if time.monotonic() > self.deadline:
-                return
-            target = Target(ensure_install(self.timeline.history.revision(commit)), self.sources)
-            rows = catalogue.with_direct(target, members)
-            if len(rows) == len(members):
-                continue
-            console.note(f"Timing {workload} beside its direct implementations")
-            timings, _ = side_by_side.measure(target, rows)
-            record = newest[members[0].name].record
-            for row in standings.rank(timings)[0].rows:
-                if row.seconds:
-                    record.notes.standings[row.series.name] = row.seconds
-            record.save_notes()
-
-    def _pursue(self, suspects: Suspects) -> None:
+    def pursue(self, suspects: Suspects) -> None:
         """Go on past the deadline with each step, for as long as it looks like a change."""
 
         def wants_more(pairs: Pairs) -> bool:
             return is_undecided(pairs) and (not pairs.log_ratios or looks_like_change(pairs))
 
-        found = changes.worst_first(changes.courses(self.timeline, suspects))
-        links = [(c.base, c.head) for c in found if c._is_open and c.head.commit in self.commits]
-        replace(self, deadline=math.inf)._pair(links, wants_more)
+        timeline = self.job.timeline()
+        steps = changes.worst_first(changes.trends(timeline, suspects))
+        links = [timeline.ends(s) for s in steps if s.is_unsettled and s.after in self.commits]
+        replace(self, deadline=math.inf)._pair(timeline, links, wants_more)
 
-    def _points(self) -> Iterator[Point]:
-        for series in self.chosen:
-            if series.role != "direct":
-                points = self.timeline.points.get(series.name, {}).values()
-                yield from (point for point in points if point.is_ok)
+    def place_beside_direct_code(self) -> None:
+        """Once for each workload. The steady times then say how the gap has moved."""
+        wanted = defaultdict(list)
+        for name, by_commit in self.job.timeline().points.items():
+            series, points = self.job.series[name], by_commit.values()
+            own = [point for point in points if point.is_ok and point.commit in self.commits]
+            if series.role == "backend" and own and not any(point.standing for point in points):
+                wanted[own[-1].commit, series.workload].append(own[-1])
+        for (commit, _), newest in wanted.items():
+            if time.monotonic() > self.deadline:
+                return
+            members = [self.job.series[point.series] for point in newest]
+            if seconds := self.job.measurer.beside_direct(commit, members):
+                with self.job.store.editing(newest[0].record) as notes:
+                    notes.standings |= seconds
 
-    def is_wanted(self, base: Point, head: Point) -> bool:
+    def _is_wanted(self, base: Point, head: Point) -> bool:
         return head.commit in self.commits or base.commit in self.commits
 
-    def _pair(self, links: list[_Link], wants_more: Callable[[Pairs], bool]) -> None:
-        stored = ((link, self.timeline.pairs_between(*link)) for link in links)
+    def _pair(self, timeline: Timeline, links: list[_Link], wants_more: _Rule) -> None:
+        stored = ((link, timeline.pairs_between(*link)) for link in links)
         waiting = [link for link, pairs in stored if not pairs or wants_more(pairs)]
-        error_rate = REPORT_ERROR_RATE / self.shards / max(1, len(waiting))
-        batches = self._batches(waiting)
+        error_rate = REPORT_ERROR_RATE / self.job.shards / max(1, len(waiting))
+        batches = _batches(waiting, timeline.commits)
         for done, batch in enumerate(batches):
             share = len(batch) / sum(map(len, batches[done:]))
             seconds = (self.deadline - time.monotonic()) * share
             if seconds <= 0:
                 break
-            comparisons = [
-                q for link in batch if (q := self._comparison(link, error_rate, wants_more))
-            ]
-            labels = dict.fromkeys(side.label for q in comparisons for side in (q.base, q.head))
-            console.note(f"Pairing {count(len(comparisons), 'step')} on {', '.join(labels)}")
-            save = functools.partial(self._save, {head.commit for _, head in batch})
-            pairing.settle(comparisons, Budget(seconds, tries_all=False), save)
-            save()
-            if any(comparison.is_open for comparison in comparisons):
-                console.note("The time for these pairs is up. The same command goes on with them.")
+            sides = functools.cache(self._sides)
+            comparisons = {
+                link: self._comparison(timeline, link, targets, error_rate, wants_more)
+                for link in batch
+                if (targets := sides(link[0].commit, link[1].commit))
+            }
+            self._settle(comparisons, seconds)
 
-    def _save(self, commits: set[str]) -> None:
-        for commit in commits:
-            for record in self.timeline.records[commit]:
-                record.save_notes()
+    def _settle(self, comparisons: dict[_Link, Comparison], seconds: float) -> None:
+        asked = list(comparisons.values())
+        labels = dict.fromkeys(side.label for each in asked for side in (each.base, each.head))
+        console.note(f"Pairing {count(len(asked), 'step')} on {', '.join(labels)}")
+        save = functools.partial(self._save, comparisons)
+        self.job.measurer.settle(asked, Budget(seconds, tries_all=False), save)
+        save()
+        if any(each.is_open for each in asked):
+            console.note("The time for these pairs is up. The same command goes on with them.")
 
-    def _batches(self, links: list[_Link]) -> list[list[_Link]]:
-        """The newest first."""
-        by_head = defaultdict(list)
-        for link in links:
-            by_head[link[1].commit].append(link)
-        batches: list[list[_Link]] = []
-        commits: set[str] = set()
-        for commit in filter(by_head.get, reversed(self.timeline.commits)):
-            own = {point.commit for link in by_head[commit] for point in link}
-            if not batches or len(commits | own) > _REVISIONS_AT_ONCE:
-                batches.append([])
-                commits = set()
-            batches[-1] += by_head[commit]
-            commits |= own
-        return batches
+    def _save(self, comparisons: dict[_Link, Comparison]) -> None:
+        by_file = defaultdict(list)
+        for link in comparisons:
+            by_file[link[1].record.path].append(link)
+        for links in by_file.values():
+            with self.job.store.editing(links[0][1].record) as notes:
+                for base, head in links:
+                    pairs = comparisons[base, head].pairs
+                    notes.pairs.setdefault(base.commit, {})[head.series] = pairs
 
     def _comparison(
-        self, link: _Link, error_rate: float, wants_more: Callable[[Pairs], bool]
-    ) -> Comparison | None:
+        self,
+        timeline: Timeline,
+        link: _Link,
+        targets: tuple[Target, Target],
+        error_rate: float,
+        wants_more: _Rule,
+    ) -> Comparison:
         base, head = link
-        targets = self._targets(base.commit, head.commit)
-        if targets is None:
-            return None
-        series = next(series for series in self.chosen if series.name == head.series)
-        pairs = self.timeline.pairs_between(base, head)
-        if pairs is None:
-            across_eras = targets[0].install.stack.era != targets[1].install.stack.era
+        series = self.job.series[head.series]
+        if stored := timeline.pairs_between(base, head):
+            pairs = replace(stored, log_ratios=list(stored.log_ratios))
+        else:
+            across_eras = targets[0].era != targets[1].era
             across_eras |= series.layer is not None and _is_pip_torch(base) != _is_pip_torch(head)
-            pairs = pairing.new_pairs(series, error_rate, across_eras, self.threshold)
-            # Counts have no weather in them, so the stored ones are a pair already.
-            is_same_stack = base.record.notes.era == head.record.notes.era
-            if pairs.spread is not None and is_same_stack and (raw := head.raw_ratio(base)):
+            pairs = pairing.new_pairs(series, error_rate, across_eras, self.job.threshold)
+            # The machine's load does not move a count, so the stored ones are a pair already.
+            is_same_era = base.record.notes.era == head.record.notes.era
+            if pairs.spread is not None and is_same_era and (raw := head.raw_ratio(base)):
                 pairs.log_ratios.append(round(math.log(raw), 5))
-            head.record.notes.pairs.setdefault(base.commit, {})[series.name] = pairs
-        return Comparison(series, targets[0], targets[1], pairs, wants_more)
+        return Comparison(series, *targets, pairs, wants_more)
 
-    def _targets(self, base: str, head: str) -> tuple[Target, ...] | None:
-        known = self._known_targets
-        if (base, head) not in known:
-            history = self.timeline.history
-            try:
-                revisions = history.revision(base), history.revision(head)
-                era = common_era(*revisions)
-                known[base, head] = tuple(
-                    Target(ensure_install(each, era), self.sources) for each in revisions
-                )
-            except (UnavailableError, UnbuildableError) as error:
-                console.note(f"warning: {history.label(head)} can't be paired. {error}")
-                known[base, head] = None
-        return known[base, head]
+    def _sides(self, base: str, head: str) -> tuple[Target, Target] | None:
+        try:
+            return self.job.measurer.sides(base, head)
+        except (UnavailableError, UnbuildableError) as error:
+            console.note(f"warning: {self.job.ancestry.label(head)} can't be paired. {error}")
+            return None
+
+
+def _neighbours(timeline: Timeline) -> Iterator[_Link]:
+    """Each point that has a number, after the nearest one behind it that has."""
+    for name, points in timeline.points.items():
+        if timeline.series[name].role != "direct":
+            yield from ((p.previous_ok, p) for p in points.values() if p.previous_ok and p.is_ok)
+
+
+def _batches(links: list[_Link], commits: Sequence[str]) -> list[list[_Link]]:
+    """The newest first."""
+    by_head = defaultdict(list)
+    for link in links:
+        by_head[link[1].commit].append(link)
+    batches: list[list[_Link]] = []
+    needed: set[str] = set()
+    for commit in filter(by_head.get, reversed(commits)):
+        own = {point.commit for link in by_head[commit] for point in link}
+        if not batches or len(needed | own) > _REVISIONS_AT_ONCE:
+            batches.append([])
+            needed = set()
+        batches[-1] += by_head[commit]
+        needed |= own
+    return batches
 
 
 def _is_imprecise(pairs: Pairs) -> bool:
-    is_cheap = pairs.spread is None and len(pairs.log_ratios) < _MOST_FOR_PRECISION
+    is_cheap = pairs.spread is None and 0 < len(pairs.log_ratios) < _MOST_FOR_PRECISION
     return is_cheap and pairs.estimate.standard_error > pairs.threshold / _PRECISION
 
 

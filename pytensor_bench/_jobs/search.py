@@ -1,53 +1,44 @@
-"""Searching the stored changes for their commits, and keeping each explanation as a page."""
+"""Searching confirmed steps for their guilty commits, and storing what is found."""
 
 import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
-from pytensor_bench._analysis.changes import Change
 from pytensor_bench._analysis.timeline import Timeline
 from pytensor_bench._bisect.bisector import Bisection, Bisector, OutOfTimeError
-from pytensor_bench._bisect.explanations import explain_causes
-from pytensor_bench._explain.evidence import Evidence
-from pytensor_bench._measure.target import Sources
-from pytensor_bench._model.series import Series
+from pytensor_bench._jobs.job import Job
+from pytensor_bench._model.finding import Finding
 from pytensor_bench._stats.pairs import Pairs
 from pytensor_bench._stats.rows import Row
-from pytensor_bench._system import cache, console
+from pytensor_bench._system import console
+
+# Returns the causes of a bisection, with whatever it can add to them.
+Explain = Callable[[Bisector, Bisection], list[Finding]]
 
 
-def attribute(
-    timeline: Timeline,
-    waiting: Sequence[Change],
-    chosen: Sequence[Series],
-    sources: Sources,
-    deadline: float,
-    store_page: Callable[[str, Evidence], None],
+def search(
+    job: Job, timeline: Timeline, steps: Sequence[Finding], deadline: float, explain: Explain
 ) -> None:
-    """`waiting` has the worst first. What the deadline cuts off is taken up next time."""
-    by_name = {series.name: series for series in chosen}
+    """`steps` has the worst first. What the deadline cuts off is taken up next time."""
     by_ends = defaultdict(list)
-    for change in waiting:
-        by_ends[change.base.commit, change.head.commit].append(change)
+    for step in steps:
+        by_ends[step.before, step.after].append(step)
     for (base, head), group in by_ends.items():
-        commits = [base, *timeline.history.commits(f"{base}..{head}")]
-        stored = {change: timeline.pairs_between(change.base, change.head) for change in group}
-        threshold = next((pairs.threshold for pairs in stored.values() if pairs), None)
-        bisector = Bisector(
-            timeline.history, commits, sources, threshold, deadline - time.monotonic()
-        )
-        explained: dict[tuple[str, str], Evidence] = {}
+        commits = [base, *job.measurer.history.commits(f"{base}..{head}")]
+        stored = [timeline.pairs_between(*timeline.ends(step)) for step in group]
+        threshold = next((pairs.threshold for pairs in stored if pairs), None)
+        bisector = Bisector(job.measurer, commits, threshold, deadline - time.monotonic())
         try:
-            for change, pairs in stored.items():
+            for step, pairs in zip(group, stored, strict=True):
                 if time.monotonic() > deadline:
                     raise OutOfTimeError
-                whole = Row(change.kind, change.ratio)
-                traced = bisector.trace(by_name[change.series], whole, pairs)
-                explain_causes(bisector, [traced], explained)
-                if traced.causes or _is_dismissed(pairs, traced.whole):
-                    _keep(change, traced, explained, store_page)
+                whole = Row(step.verdict, step.ratio)
+                found = bisector.trace(job.series[step.series], whole, pairs)
+                if found.causes or _is_dismissed(pairs, found.whole):
+                    causes = explain(bisector, found)
+                    with job.store.editing(timeline.ends(step)[1].record) as notes:
+                        notes.causes.setdefault(base, {})[step.series] = causes
         except OutOfTimeError:
             console.note("The time for searching is up. The next run goes on with it.")
             return
@@ -60,26 +51,3 @@ def _is_dismissed(first: Pairs | None, again: Row) -> bool:
         return True
     sign = math.copysign(1, first.estimate.centre)
     return again.ratio is not None and sign * math.log(again.ratio) < math.log1p(first.threshold)
-
-
-def _keep(
-    change: Change,
-    traced: Bisection,
-    explained: dict[tuple[str, str], Evidence],
-    store_page: Callable[[str, Evidence], None],
-) -> None:
-    causes = []
-    for cause in traced.causes:
-        evidence = explained.get((cause.before, cause.after))
-        if (
-            evidence
-            and evidence.series.workload == traced.series.workload
-            and evidence.row.ratio == cause.ratio
-        ):
-            page = f"{cause.after[:12]}-{cache.digest(cause.before, change.series)[:8]}.html"
-            store_page(page, evidence)
-            cause = replace(cause, page=page)
-        causes.append(cause)
-    record = change.head.record
-    record.notes.causes.setdefault(change.base.commit, {})[change.series] = causes
-    record.save_notes()

@@ -109,6 +109,15 @@ def with_direct(target: Target, chosen: Sequence[Series]) -> list[Series]:
     ]
 
 
+def timed(target: Target, series: Series) -> Series:
+    """The series that times the call which this one counts, or else this one as it is listed."""
+    listed = all_series(target)
+    if series.role != "instructions":
+        return next(each for each in listed if each.name == series.name)
+    wanted = series.workload, series.library, "backend"
+    return next(each for each in listed if (each.workload, each.library, each.role) == wanted)
+
+
 def load_workload_files(target: Target, chosen: Sequence[Series]) -> None:
     """Run the user's files once, so that an error in one is reported once, and first."""
     one_of_each = {series.workload: series for series in chosen}

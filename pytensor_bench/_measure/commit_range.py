@@ -3,11 +3,9 @@
 import bisect
 from dataclasses import dataclass
 
-from pytensor_bench._revisions import git
 from pytensor_bench._revisions.history import History
 from pytensor_bench._revisions.revision import Libraries
-from pytensor_bench._system import console
-from pytensor_bench._system.errors import BenchError, UnbuildableError
+from pytensor_bench._system.errors import UnbuildableError
 from pytensor_bench.environments import eras
 from pytensor_bench.environments.eras import Era
 from pytensor_bench.environments.installs import common_era
@@ -46,24 +44,3 @@ def points(history: History, commits: list[str]) -> list[Point]:
     later = points(history, commits[cut:])
     bridge = [Point(commits[cut - 1], following)] if runs_on_both else []
     return [*(Point(commit, old) for commit in commits[:cut]), *bridge, *later]
-
-
-def _from_merge_base(history: History, good: str, commits: list[str]) -> list[str]:
-    """The merge base, and those of `commits` that hold it.
-
-    From any other start, a commit would be blamed for what only one side has, or both have.
-    """
-    try:
-        start = git.lines(history.repo, "merge-base", good, commits[-1])[0]
-    except git.GitError:
-        raise BenchError(
-            "The ends of the range have no commit in common. "
-            "If the clone is shallow, run `git fetch --unshallow --tags`."
-        ) from None
-    if start != good:
-        console.note(
-            f"{history.label(good)} is not an ancestor of the other end, so the search starts "
-            f"from {history.label(start)}, their merge base."
-        )
-    first = bisect.bisect_left(commits, True, key=lambda c: git.is_ancestor(history.repo, start, c))
-    return [start, *commits[first:]]

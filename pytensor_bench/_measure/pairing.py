@@ -17,10 +17,12 @@ from pytensor_bench._stats.estimates import median_log_ratio
 from pytensor_bench._stats.pairs import (
     COUNT_THRESHOLD,
     MOST_PAIRS,
+    REPORT_ERROR_RATE,
     TIME_THRESHOLD,
     Pairs,
     is_undecided,
 )
+from pytensor_bench._stats.rows import Row, row_of
 from pytensor_bench._system import console, hardware
 
 _OK = Outcome("ok")
@@ -40,6 +42,8 @@ _MOST_ROUNDS = 5 * MOST_PAIRS
 
 @dataclass(eq=False)
 class Comparison:
+    """One series on two revisions, with the pairs that it has so far."""
+
     series: Series
     base: Target
     head: Target
@@ -55,6 +59,10 @@ class Comparison:
     @property
     def runs_on_both(self) -> bool:
         return self.outcomes == (_OK, _OK)
+
+    @property
+    def row(self) -> Row:
+        return row_of(*self.outcomes, self.pairs)
 
     @property
     def is_open(self) -> bool:
@@ -82,6 +90,17 @@ def new_pairs(
         spread, usual = _COUNT_SPREAD, COUNT_THRESHOLD
     error_rate *= _SHARE_OF_STUDENTS_TEST
     return Pairs(series.version, error_rate, across_eras, [], threshold or usual, spread)
+
+
+def new_comparisons(
+    chosen: Sequence[Series], base: Target, head: Target, across_eras: bool, threshold: float | None
+) -> list[Comparison]:
+    """One for each series. Those that are not skipped share a report's error rate."""
+    error_rate = REPORT_ERROR_RATE / max(1, sum(not each.skip for each in chosen))
+    return [
+        Comparison(each, base, head, new_pairs(each, error_rate, across_eras, threshold))
+        for each in chosen
+    ]
 
 
 def settle(

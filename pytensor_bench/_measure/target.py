@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pytensor_bench._model.series import Series
 from pytensor_bench._revisions.revision import Libraries
+from pytensor_bench.environments.eras import Era
 from pytensor_bench.environments.installs import Install, ensure_install
 
 
@@ -35,6 +36,10 @@ class Target:
     @property
     def python(self) -> Path:
         return self.install.stack.python
+
+    @property
+    def era(self) -> Era:
+        return self.install.stack.era
 
     @property
     def label(self) -> str:

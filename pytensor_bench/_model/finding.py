@@ -1,26 +1,65 @@
-"""What a search lays a change at the door of."""
+"""A change in one series between two commits. Searches, stored results and reports all use it."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+import math
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
+
+WORST_FIRST = ("broken", "slower", "inconclusive", "fixed", "faster", "skipped", "unchanged")
+_DERIVED = ("series", "undone_at", "is_searched", "raw_ratio")
 
 
 @dataclass(frozen=True)
 class Finding:
-    # An era is a change of stack under one commit. A drift has no commit that accounts for it.
+    # In a drift, no one commit accounts for it. In an era, only the dependencies changed.
     kind: Literal["step", "drift", "era"]
-    # slower, faster, broken or fixed.
+    # slower, faster, broken, fixed or unconfirmed.
     verdict: str
     # The last commit that was measured before it, and the first after.
     before: str
     after: str
-    # One, unless those that can't run hide it. None for a drift or an era.
+    # The guilty commit, or several if those that can't run hide it. Only a searched step has any.
     commits: list[str] = field(default_factory=list)
     ratio: float | None = None
     interval: tuple[float, float] | None = None
-    # Of the whole range's change.
+    # Of the change over the whole range that was searched.
     share: float | None = None
     reason: str | None = None
     across_eras: bool = False
-    # The findings of `explain`, the largest first, and the name of its page.
+    # The differences that `explain` found, the largest first, and the name of its page.
     leads: list[str] = field(default_factory=list)
     page: str | None = None
+
+    # The rest is worked out from the results around it, and is not stored.
+    series: str = ""
+    # The commit from which it no longer holds.
+    undone_at: str | None = None
+    is_searched: bool = True
+    raw_ratio: float | None = None
+
+    @property
+    def is_bad(self) -> bool:
+        return self.verdict in ("broken", "slower")
+
+    @property
+    def is_present(self) -> bool:
+        """Whether the series is still slower or broken by it."""
+        return self.is_bad and not self.undone_at
+
+    @property
+    def is_unsettled(self) -> bool:
+        """Whether it looks like a change that more pairs could confirm or withdraw."""
+        return self.verdict == "unconfirmed" and not self.is_searched
+
+    @property
+    def size(self) -> float:
+        return abs(math.log(self.ratio or self.raw_ratio or 1))
+
+    @property
+    def badness(self) -> tuple[int, float]:
+        """Sorts the worst first."""
+        verdict = "inconclusive" if self.verdict == "unconfirmed" else self.verdict
+        return WORST_FIRST.index(verdict), -self.size
+
+    def stored(self) -> dict[str, Any]:
+        names = (each.name for each in fields(self) if each.name not in _DERIVED)
+        return {name: getattr(self, name) for name in names}

@@ -50,6 +50,7 @@ class Series:
 
     @property
     def implementation(self) -> str:
+        """Its label in a table or a legend: c, or direct_numba."""
         return self.benchmark.rpartition(".")[2].partition("_")[2]
 
 
@@ -58,6 +59,11 @@ class Outcome:
     # Skipped is the workload's declaration. Unmeasured is this machine's lack.
     status: Literal["ok", "skipped", "broken", "unmeasured"]
     reason: str | None = None
+
+    @property
+    def trust(self) -> int:
+        """Of two results for one commit, the higher counts. A failure may be one machine's own."""
+        return ("unmeasured", "skipped", "broken", "ok").index(self.status)
 
 
 def exit_code(outcomes: Iterable[Outcome]) -> int:

@@ -1,13 +1,15 @@
-"""A line of revisions in a git repository: PyTensor's own commits, or its releases."""
+"""The revisions in a git repository: PyTensor's own commits, or its releases."""
 
+import bisect
 import functools
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from packaging.version import Version
 
+from pytensor_bench._model.ancestry import Ancestry
 from pytensor_bench._revisions import ambiguity, git, releases
 from pytensor_bench._revisions.revision import Commit, Libraries, Release, Revision, release_version
 from pytensor_bench._system import cache, console, programs
@@ -16,6 +18,7 @@ from pytensor_bench._system.errors import BenchError, UnbuildableError
 _URL = re.compile(r"[a-z][a-z+]*://|[\w.-]+@[\w.-]+:")
 _GITHUB_PROJECT = re.compile(r"github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?$")
 _UPSTREAM = "https://github.com/pymc-devs/pytensor"
+UNSHALLOW = "If the clone is shallow, run `git fetch --unshallow --tags`."
 _OTHER_WAYS = (
     "Use the release history (asv.releases.json, or name releases such as 3.1.2), which needs "
     "only the package index, or a local clone (--repo PATH, with init or any other command)."
@@ -82,6 +85,33 @@ class History(ABC):
         """Those of the commits that this history has, parents before children."""
         walk = git.first_parents(self.repo, git.present(self.repo, sorted(commits)))
         return [commit for commit in walk if commit in commits]
+
+    def ancestry(self, tips: Sequence[str], others: Collection[str] = ()) -> Ancestry:
+        others = git.present(self.repo, sorted(others))
+        labels = {commit: str(version) for commit, version in self._releases.items()}
+        return Ancestry(git.first_parents(self.repo, [*tips, *others]), tips, others, labels)
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        try:
+            return git.lines(self.repo, "merge-base", "--end-of-options", one, other)[0]
+        except git.GitError:
+            return None
+
+    def from_merge_base(self, good: str, commits: list[str]) -> list[str]:
+        """The merge base of `good` and the last commit, and those of the commits that hold it.
+
+        From any other start, a commit would be blamed for what only one side has, or both have.
+        """
+        start = self.merge_base(good, commits[-1])
+        if start is None:
+            raise BenchError(f"The ends of the range have no commit in common. {UNSHALLOW}")
+        if start != good:
+            console.note(
+                f"{self.label(good)} is not an ancestor of the other end, so the search starts "
+                f"from {self.label(start)}, their merge base."
+            )
+        holds_start = functools.partial(git.is_ancestor, self.repo, start)
+        return [start, *commits[bisect.bisect_left(commits, True, key=holds_start) :]]
 
     def label(self, commit: str) -> str:
         return str(self._releases.get(commit) or commit[:8])

@@ -3,10 +3,10 @@
 import math
 from dataclasses import dataclass
 
+from pytensor_bench._model.finding import WORST_FIRST
 from pytensor_bench._model.series import Outcome
 from pytensor_bench._stats.pairs import Pairs, judge
 
-WORST_FIRST = ("broken", "slower", "inconclusive", "fixed", "faster", "skipped", "unchanged")
 _NOT_MEASURED = "not measured: "
 
 
@@ -18,7 +18,11 @@ class Row:
     reason: str | None = None
 
     @property
-    def _is_unmeasured(self) -> bool:
+    def is_change(self) -> bool:
+        return self.verdict in ("slower", "faster", "broken", "fixed")
+
+    @property
+    def is_unmeasured(self) -> bool:
         return self.verdict == "skipped" and (self.reason or "").startswith(_NOT_MEASURED)
 
 

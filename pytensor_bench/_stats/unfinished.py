@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from pytensor_bench._stats.pairs import ROW_ERROR_RATE, Pairs, is_undecided, judge
 from pytensor_bench._stats.rows import Row
+from pytensor_bench._system.units import first_of
 
 # An interval that reaches this far past the threshold could hide a serious change.
 _SERIOUS = math.log(1.25)
@@ -39,10 +40,11 @@ def why_not_done(rows: Mapping[str, tuple[Row, Pairs]]) -> str | None:
     if any(map(is_undecided, unsettled.values())):
         advice = "Raise --budget, or leave it out."
     if suspects := [name for name, pairs in unsettled.items() if looks_like_change(pairs)]:
-        names = suspects[0] + (f" and {len(suspects) - 1} more" if suspects[1:] else "")
-        return f"The pairs of {names} look like a change, and are not settled. {advice}"
+        return (
+            f"The pairs of {first_of(suspects)} look like a change, and are not settled. {advice}"
+        )
     if verdicts <= {"skipped", "inconclusive"}:
         return f"The pairing ended before any series was judged. {advice}"
-    if any(row._is_unmeasured for row, _ in rows.values()):
+    if any(row.is_unmeasured for row, _ in rows.values()):
         return "Not all that was selected could be measured. The report says why."
     return None

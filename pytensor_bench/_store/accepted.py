@@ -2,11 +2,12 @@
 
 import re
 import tomllib
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pytensor_bench._revisions.history import History
+from pytensor_bench._model.finding import Finding
 from pytensor_bench._revisions.revision import release_version
 from pytensor_bench._system import limits
 from pytensor_bench._system.errors import BenchError
@@ -43,16 +44,15 @@ class Accepted:
             tuple(_acceptance(each, f"{path}, entry {n}") for n, each in enumerate(tables, 1))
         )
 
-    def reason_for(self, entry: Any, history: History) -> str | None:
-        """A failure can't be accepted."""
-        cause = entry.cause
-        for each in self.entries if cause.verdict == "slower" else ():
+    def reason(self, finding: Finding, label: Callable[[str], str]) -> str | None:
+        """Why it is accepted, if it is. A failure can't be. `label` gives a commit's release."""
+        for each in self.entries if finding.verdict == "slower" else ():
             version = release_version(each.commit)
             is_named = any(
-                history.label(commit) == str(version) if version else commit.startswith(each.commit)
-                for commit in cause.commits or [cause.after]
+                label(commit) == str(version) if version else commit.startswith(each.commit)
+                for commit in finding.commits or [finding.after]
             )
-            if is_named and re.search(each.benchmarks, entry.series):
+            if is_named and re.search(each.benchmarks, finding.series):
                 return each.reason
         return None
 

@@ -5,14 +5,13 @@ import json
 from pathlib import Path
 from typing import Any
 
-from pytensor_bench._store import records, watch_state
+from pytensor_bench._store import machines, records, watch_state
 from pytensor_bench._store.records import Notes, Record
 from pytensor_bench._store.watch_state import WatchState
-from pytensor_bench._system import cache, hardware, storage
+from pytensor_bench._system import storage
 from pytensor_bench._system.errors import BenchError
 
 _WHOLE_ROW = ("params", "version", "started_at", "duration", "profile")
-_TRUST = {"unmeasured": 1, "skipped": 2, "broken": 2, "ok": 3}
 Document = dict[str, Any]
 
 
@@ -43,11 +42,8 @@ def merge(source: Path, target: Path) -> list[Path]:
 
 def _machine(facts_file: Path, target: Path) -> str:
     """Runners of one name can differ in hardware, and their raw times must stay apart."""
-    facts, name = _load(facts_file), facts_file.parent.name
-    known = _load(target / name / "machine.json")
-    described = [facts.get(key, "") for key in vars(hardware.describe())]
-    if known and described != [known.get(key, "") for key in vars(hardware.describe())]:
-        name += f"-{cache.digest(*described)[:6]}"
+    facts = _load(facts_file)
+    name = machines.name_for(facts_file.parent.name, facts, target)
     _write_if_changed(target / name / "machine.json", facts | {"machine": name})
     return name
 
@@ -91,7 +87,7 @@ def _merge_row(
         return names
 
     def trust(record: Record, name: str) -> int:
-        return _TRUST[record.readings[name].outcome.status] if name in record.readings else 0
+        return record.readings[name].outcome.trust if name in record.readings else -1
 
     # A tie goes to what is there, so that the order of repeated merges can't matter.
     better = [trust(other, name) > trust(own, name) for name in names]

@@ -61,7 +61,11 @@ class Notes:
         return notes
 
     def added_to(self, document: dict[str, Any]) -> dict[str, Any]:
-        return document | {KEY: {"format": FORMAT, **asdict(self)}}
+        causes = {
+            base: {name: [each.stored() for each in found] for name, found in by_series.items()}
+            for base, by_series in self.causes.items()
+        }
+        return document | {KEY: {"format": FORMAT, **asdict(self), "causes": causes}}
 
     def write(self, document: dict[str, Any], path: Path) -> None:
         storage.write_atomically(path, json.dumps(self.added_to(document)))
@@ -138,11 +142,13 @@ def read_all(results: Path) -> list[Record]:
     return read_with_damaged(results)[0]
 
 
-def read_with_damaged(results: Path) -> tuple[list[Record], list[Path]]:
+def read_with_damaged(
+    results: Path, read: Callable[[Path], Record] = Record.read
+) -> tuple[list[Record], list[Path]]:
     found, damaged = [], sorted(results.glob("*/*.damaged"))
     for path in (path for folder in sorted(results.glob("*/")) for path in files_in(folder)):
         try:
-            found.append(Record.read(path))
+            found.append(read(path))
         except DAMAGE:
             damaged.append(path)
     for path in damaged:

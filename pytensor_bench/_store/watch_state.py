@@ -49,18 +49,21 @@ class WatchState:
         storage.write_atomically(path, json.dumps({"format": FORMAT, **asdict(self)}, indent=1))
 
     def update(
-        self, due: Mapping[str, Alert], why_over: Callable[[str], str]
+        self, due: Mapping[str, Alert], why_over: Callable[[str], str | None], now: str = ""
     ) -> tuple[list[str], list[str]]:
-        """Make the open alerts those that are due. Return the commits opened, and those closed."""
+        """Open those that are due, and close the others if `why_over` has a reason.
+
+        Return the commits opened, and those closed.
+        """
+        now = now or storage.now()
         was_open = {commit for commit, alert in self.alerts.items() if not alert.closed}
         for commit, alert in due.items():
-            alert.opened = self.alerts[commit].opened if commit in was_open else storage.now()
+            alert.opened = self.alerts[commit].opened if commit in was_open else now
             self.alerts[commit] = alert
-        over = sorted(was_open - set(due))
-        for commit in over:
-            self.alerts[commit].closed = storage.now()
-            self.alerts[commit].why_closed = why_over(commit)
-        return [commit for commit in due if commit not in was_open], over
+        over = {commit: why for commit in sorted(was_open - set(due)) if (why := why_over(commit))}
+        for commit, why in over.items():
+            self.alerts[commit].closed, self.alerts[commit].why_closed = now, why
+        return [commit for commit in due if commit not in was_open], list(over)
 
 
 def folder_for(results: Path) -> Path:

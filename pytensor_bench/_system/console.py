@@ -4,10 +4,6 @@ import re
 import shutil
 import sys
 import time
-from collections.abc import Callable
-
-# asv leaves its last line open, so its plugin adds a function here that ends the line.
-before_note: list[Callable[[], None]] = []
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _CLEAR_LINE = "\r\x1b[K"
@@ -19,8 +15,6 @@ def printable(text: str) -> str:
 
 
 def note(message: str) -> None:
-    for end_line in before_note:
-        end_line()
     prefix = _CLEAR_LINE if sys.stderr.isatty() else ""
     print(prefix + printable(message), file=sys.stderr, flush=True)
 

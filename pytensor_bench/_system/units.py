@@ -32,6 +32,19 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}" + ("" if number == 1 or noun.endswith("s") else "s")
 
 
+def first_of(names: Sequence[str]) -> str:
+    """The first name, and how many follow it."""
+    return "".join(names[:1]) + (f" and {len(names) - 1} more" if names[1:] else "")
+
+
+def version_changes(before: Mapping[str, str], after: Mapping[str, str]) -> dict[str, str]:
+    """Of the packages that both sides imported, apart from PyTensor."""
+    shared = (name for name in before if name in after and name != "pytensor")
+    return {
+        name: f"{before[name]} to {after[name]}" for name in shared if before[name] != after[name]
+    }
+
+
 def listing(versions: Mapping[str, str]) -> str:
     return ", ".join(f"{name} {version}" for name, version in versions.items())
 

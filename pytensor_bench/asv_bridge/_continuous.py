@@ -12,16 +12,14 @@ from asv.console import log
 from asv.repo import get_repo
 
 from pytensor_bench._measure import budgets, catalogue, pairing
+from pytensor_bench._measure.measurer import Measurer
 from pytensor_bench._measure.pairing import Comparison
-from pytensor_bench._measure.target import Target
 from pytensor_bench._stats import unfinished
-from pytensor_bench._stats.pairs import REPORT_ERROR_RATE
-from pytensor_bench._stats.rows import Row, row_of
+from pytensor_bench._stats.rows import Row
 from pytensor_bench._store import records
 from pytensor_bench._system.console import printable
 from pytensor_bench._system.units import change
 from pytensor_bench.asv_bridge import _stored_pairs
-from pytensor_bench.environments.installs import common_era, ensure_install
 
 RAW = "These are raw times, which move with the machine's load, so they confirm no change."
 _run = continuous.Continuous.run_from_conf_args
@@ -58,7 +56,7 @@ def _print_table(
     comparisons = _paired(conf, base, head, list(raw), options["factor"] - 1)
     if made := {each.series: each.pairs for each in comparisons if each.pairs.log_ratios}:
         _stored_pairs.add(Path(conf.results_dir), after[0][6], base, head, made)
-    rows = {each.series.name: row_of(*each.outcomes, each.pairs) for each in comparisons}
+    rows = {each.series.name: each.row for each in comparisons}
 
     log.info("Ratios and marks are from paired processes. Before is a raw time, and After follows.")
     if any(each.pairs.across_eras for each in comparisons):
@@ -97,18 +95,9 @@ def _values(results: Sequence[_Result], patterns: Sequence[str]) -> dict[str, fl
 def _paired(
     conf: Any, base: str, head: str, names: list[str], threshold: float
 ) -> list[Comparison]:
-    revisions = [get_repo(conf).history.revision(commit) for commit in (base, head)]
-    era = common_era(*revisions)
-    old, new = (Target(ensure_install(each, era), conf.sources) for each in revisions)
+    old, new = Measurer(get_repo(conf).history, conf.sources).sides(base, head)
     chosen = [series for series in catalogue.all_series(new) if series.name in names]
-    error_rate = REPORT_ERROR_RATE / max(1, sum(not each.skip for each in chosen))
-    across_eras = old.install.stack.era != new.install.stack.era
-    comparisons = [
-        Comparison(
-            each, old, new, pairing.new_pairs(each, error_rate, across_eras, max(0, threshold))
-        )
-        for each in chosen
-    ]
+    comparisons = pairing.new_comparisons(chosen, old, new, old.era != new.era, max(0, threshold))
     pairing.settle(comparisons, budgets.for_comparison(chosen))
     return comparisons
 

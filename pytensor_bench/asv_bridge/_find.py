@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,9 +12,10 @@ from asv.environment import get_environments
 from asv.repo import get_repo
 
 from pytensor_bench._bisect.bisector import Bisector
-from pytensor_bench._measure import budgets, commit_range
+from pytensor_bench._measure import budgets
 from pytensor_bench._measure.catalogue import Selection
-from pytensor_bench._measure.target import Sources, Target
+from pytensor_bench._measure.measurer import Measurer
+from pytensor_bench._measure.target import Target
 from pytensor_bench._model.finding import Finding
 from pytensor_bench._model.series import Series
 from pytensor_bench._revisions.history import History
@@ -30,41 +31,24 @@ from pytensor_bench.environments import eras
 from pytensor_bench.reports import bisection
 
 
-@dataclass(frozen=True)
-class _Found:
-    series: Series
-    cause: Finding
-    # Those that confirmed it. A failure has none.
-    pairs: Pairs | None
-
-    @property
-    def log_ratio(self) -> float:
-        """As in stock asv, a call that no longer ends in time is the greatest of slowdowns."""
-        if self.cause.ratio:
-            return math.log(self.cause.ratio)
-        if "timed out" in (self.cause.reason or ""):
-            return math.inf if self.cause.verdict == "broken" else -math.inf
-        return 0.0
-
-
 @dataclass
 class _Finder:
-    history: History
-    sources: Sources
-    found: list[_Found] = field(default_factory=list)
-    # The verdict on the ends of each stretch that was searched.
+    measurer: Measurer
+    # Each with the pairs that confirmed it. A failure has none.
+    found: list[tuple[Finding, Pairs | None]] = field(default_factory=list)
+    # The verdict on the ends of each range that was searched.
     wholes: list[tuple[Series, Row]] = field(default_factory=list)
 
     def search(self, chosen: Sequence[Series], commits: list[str]) -> None:
         if len(commits) < 2:
             return
-        bisector = Bisector(self.history, commits, self.sources)
+        bisector = Bisector(self.measurer, commits)
         for series, (whole, pairs) in bisector.ends(chosen, budgets.for_ends(chosen)).items():
-            if whole.verdict in ("slower", "faster", "broken", "fixed"):
+            if whole.is_change:
                 traced = bisector.trace(series, whole, pairs)
                 whole = traced.whole
                 for cause in traced.causes:
-                    self.found.append(_Found(series, cause, bisector._pairs_of(series, cause)))
+                    self.found.append((cause, bisector.pairs_of(series, cause)))
                     # The commits on which it runs may hold a change of speed as well.
                     if cause.verdict == "broken":
                         self.search([series], commits[: commits.index(cause.before) + 1])
@@ -73,8 +57,17 @@ class _Finder:
             self.wholes.append((series, whole))
         bisector.checkpoint.discard()
 
-    def towards(self, sign: int) -> list[_Found]:
-        return [each for each in self.found if sign * each.log_ratio > 0]
+    def greatest(self, sign: int) -> tuple[Finding, Pairs | None] | None:
+        """Of the slowdowns, or with a negative sign of the speed-ups."""
+        wanted = [each for each in self.found if sign * _log_ratio(each[0]) > 0]
+        return max(wanted, key=lambda each: sign * _log_ratio(each[0]), default=None)
+
+
+def _log_ratio(finding: Finding) -> float:
+    """As in stock asv, a call that no longer ends in time is the greatest of slowdowns."""
+    if "timed out" in (finding.reason or ""):
+        return math.inf if finding.verdict == "broken" else -math.inf
+    return math.log(finding.ratio or 1)
 
 
 def run(conf: Any, args: Any) -> int:
@@ -87,23 +80,24 @@ def run(conf: Any, args: Any) -> int:
         raise BenchError(f"{args.range} holds no two commits to compare. Write it as GOOD..BAD.")
     asv_run = Run(conf, repo, commits, args.machine)
     chosen = _one_benchmark(args.bench, asv_run.newest, history.project)
-    finder = _Finder(history, conf.sources)
+    finder = _Finder(Measurer(history, conf.sources))
     finder.search(chosen, commits)
-    if not finder.towards(sign) and len(commits) > 2:
+    if not finder.greatest(sign) and len(commits) > 2:
         # A change that a later one undoes leaves the ends alike.
         middle = len(commits) // 2
         finder.search(chosen, commits[: middle + 1])
         finder.search(chosen, commits[middle:])
 
-    greatest = max(finder.towards(sign), key=lambda each: sign * each.log_ratio, default=None)
-    if greatest and greatest.cause.kind == "step" and not args.skip_save:
-        _store(greatest, asv_run, Path(conf.results_dir))
-    for text in dict.fromkeys(_described(history, finder.found)):
+    for text in dict.fromkeys(_described(history, finding) for finding, _ in finder.found):
         log.info(text)
     wanted = "improvement" if args.invert else "regression"
-    if not greatest:
+    if not (greatest := finder.greatest(sign)):
         return _say_none_found(finder.wholes, wanted)
-    if candidates := greatest.cause.commits:
+    finding, pairs = greatest
+    if pairs and finding.kind == "step" and not args.skip_save:
+        series = next(each for each in chosen if each.name == finding.series)
+        _store(series, finding, pairs, asv_run, Path(conf.results_dir))
+    if candidates := finding.commits:
         named = repo.get_decorated_hash(candidates[-1], 8)
         doubt = f", or {count(len(candidates) - 1, 'commit')} before it" if candidates[1:] else ""
         log.info(f"Greatest {wanted} found: {named}{doubt}")
@@ -128,9 +122,7 @@ def _with_start(history: History, span: str, commits: list[str]) -> list[str]:
         return commits
     # A range may have git's options around it.
     named = re.search(r"(\S+?)\.\.", span)
-    whole = commit_range._from_merge_base(
-        history, history.commit(named[1]) if named else parent, commits
-    )
+    whole = history.from_merge_base(history.commit(named[1]) if named else parent, commits)
     try:
         revision = history.revision(whole[0])
         if history.project == "pytensor":
@@ -151,21 +143,18 @@ def _one_benchmark(pattern: str, target: Target, project: str) -> list[Series]:
     return chosen
 
 
-def _store(found: _Found, asv_run: Run, results: Path) -> None:
+def _store(series: Series, finding: Finding, pairs: Pairs, asv_run: Run, results: Path) -> None:
     """Both sides' raw times and their pairs, so that `asv publish` shows the step as confirmed."""
-    ends = found.cause.before, found.cause.after
-    if found.pairs:
-        for commit in ends:
-            asv_run.measure(commit, [found.series], lambda series, outcome: None)
-        _stored_pairs.add(results, asv_run.machine, *ends, {found.series: found.pairs})
+    ends = finding.before, finding.after
+    for commit in ends:
+        asv_run.measure(commit, [series], lambda series, outcome: None)
+    _stored_pairs.add(results, asv_run.machine, *ends, {series: pairs})
 
 
-def _described(history: History, found: Sequence[_Found]) -> Iterator[str]:
-    for each in found:
-        cause = each.cause
-        size = cause.reason or change(cause.ratio, cause.interval)
-        doubt = " The dependencies changed too." if cause.across_eras and cause.commits else ""
-        yield printable(f"{each.series.name}: {size}. {bisection.headline(history, cause)}{doubt}")
+def _described(history: History, finding: Finding) -> str:
+    size = finding.reason or change(finding.ratio, finding.interval)
+    doubt = " The dependencies changed too." if finding.across_eras and finding.commits else ""
+    return printable(f"{finding.series}: {size}. {bisection.headline(history, finding)}{doubt}")
 
 
 def _say_none_found(wholes: Sequence[tuple[Series, Row]], wanted: str) -> int:

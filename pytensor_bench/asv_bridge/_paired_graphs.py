@@ -20,12 +20,11 @@ from asv import util
 from asv.plugins.regressions import Regressions, _GraphDataFilter
 from asv.publishing import OutputPublisher
 
-from pytensor_bench._analysis import changes
-from pytensor_bench._analysis.changes import Change, Course
+from pytensor_bench._analysis import changes, steady
+from pytensor_bench._analysis.changes import Trend
 from pytensor_bench._analysis.timeline import Point, Timeline
+from pytensor_bench._model.finding import Finding
 from pytensor_bench._store import records
-from pytensor_bench.asv_bridge import _raw_steps
-from pytensor_bench.site import charts
 from pytensor_bench.site._asv_notices import COUNTS, Tally
 
 # Steady values that pairs link, by revision, oldest first.
@@ -39,6 +38,8 @@ class Paired:
     """What one publish hands the publishers below, as `conf.paired`."""
 
     timeline: Timeline
+    # The steps that asv has seen in the raw values: series, and their first commits.
+    suspects: set[tuple[str, str]] = field(default_factory=set)
     tallies: dict[str, Tally] = field(default_factory=dict)
     # By a graph's path and a series: the parts of its chains that are on that graph.
     drawn: dict[tuple[str, str], list[_Chain]] = field(default_factory=dict)
@@ -46,15 +47,15 @@ class Paired:
     seconds: float = 0.0
 
     @functools.cached_property
-    def courses(self) -> dict[str, Course]:
+    def trends(self) -> dict[str, Trend]:
         """Only once asv has looked for steps in the raw values."""
-        return changes.courses(self.timeline, _raw_steps.published)
+        return changes.trends(self.timeline, self.suspects)
 
-    def course(self, series: str) -> Course:
-        return self.courses.get(series, Course())
+    def trend(self, series: str) -> Trend:
+        return self.trends.get(series, Trend())
 
-    def confirmed(self, series: str) -> list[Change]:
-        return [each for each in self.course(series).changes if each.kind in ("slower", "faster")]
+    def confirmed(self, series: str) -> list[Finding]:
+        return [each for each in self.trend(series).steps if each.verdict in ("slower", "faster")]
 
 
 class SteadyGraphs(OutputPublisher):
@@ -71,14 +72,14 @@ class SteadyGraphs(OutputPublisher):
             steady_before = tally.steady
             for index, series in enumerate(names[: graph.n_series]):
                 raw = _raw_values(graph, index)
-                chains = _chains(paired.course(series), graph.params["machine"], raw, revisions)
+                chains = _chains(paired.trend(series), graph.params["machine"], raw, revisions)
                 paired.drawn[graph.path, series] = chains
                 for chain in chains:
                     _draw(chain, graph, index)
                 tally.steady += sum(map(len, chains))
                 tally.raw += len(raw) - sum(map(len, chains))
                 if not is_count:
-                    starts = sorted({revisions[c.head.commit] for c in paired.confirmed(series)})
+                    starts = sorted({revisions[c.after] for c in paired.confirmed(series)})
                     # Without pairs, asv's newest level stands, and none before it.
                     newest = graph._steps[index][-1:]
                     graph._steps[index] = _steps(chains, starts) if chains else newest
@@ -132,13 +133,13 @@ def _raw_values(graph: Any, index: int) -> dict[int, float]:
 
 
 def _chains(
-    course: Course, machine: str, raw: dict[int, float], revisions: dict[str, int]
+    trend: Trend, machine: str, raw: dict[int, float], revisions: dict[str, int]
 ) -> list[_Chain]:
     """Pairs give only ratios, so a chain that other machines share is set at this one's times."""
     by_root: dict[Point, _Chain] = defaultdict(dict)
     shared = set()
-    for point, value in charts._steady(course).items():
-        root = course.levels[point].root
+    for point, value in steady.times(trend.levels).items():
+        root = trend.levels[point].root
         if point.record.machine != machine:
             shared.add(root)
         if revisions.get(point.commit) in raw:
@@ -189,9 +190,9 @@ def _jumps(
 ) -> Iterator[_Jump]:
     """The slowdowns that still stand, each on the graph of the machine that measured its head."""
     for change in conf.paired.confirmed(series):
-        base, head = change.base.commit, change.head.commit
-        is_here = change.head.record.machine == graph.params["machine"]
-        if change.kind != "slower" or change.undone_at or not is_here:
+        base, head = change.before, change.after
+        is_here = conf.paired.timeline.ends(change)[1].record.machine == graph.params["machine"]
+        if change.verdict != "slower" or change.undone_at or not is_here:
             continue
         start = settings._get_start_revision(graph, None, series)
         has_threshold = any(re.match(pattern, series) for pattern in conf.regressions_thresholds)
@@ -200,7 +201,7 @@ def _jumps(
         chain = _chain_with(revisions[head], conf.paired.drawn[graph.path, series])
         if is_wanted and chain:
             after = chain[revisions[head]]
-            is_one_commit = conf.paired.timeline.history.facts(head).parent == base
+            is_one_commit = conf.paired.timeline.ancestry.parents[head] == base
             yield (
                 None if is_one_commit else revisions[base],
                 revisions[head],

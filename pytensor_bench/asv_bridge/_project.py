@@ -1,8 +1,8 @@
-"""One history with its results and its site, for our commands."""
+"""One asv config, opened for our commands: its history, its results and its site."""
 
 import contextlib
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +10,14 @@ from asv import util
 from asv.console import log
 from asv.repo import get_repo
 
-from pytensor_bench._analysis.timeline import Timeline
-from pytensor_bench._model.series import Series
+from pytensor_bench._model.ancestry import Ancestry
 from pytensor_bench._revisions.history import History, is_url
-from pytensor_bench._store import records
 from pytensor_bench._store.accepted import Accepted
+from pytensor_bench._store.result_store import ResultStore
 from pytensor_bench._system import storage
 from pytensor_bench._system.errors import BenchError
 from pytensor_bench.asv_bridge import publishing, repos, saving
+from pytensor_bench.asv_bridge._ancestry import ancestry_of
 from pytensor_bench.asv_bridge.running import Run
 
 
@@ -29,13 +29,14 @@ class Project:
         saving.make_lists_atomic()
         if repo:
             conf.repo = repo if is_url(repo) else str(Path(repo).expanduser().resolve())
-        self._conf, self._repo = conf, get_repo(conf)
+        self.conf, self._repo = conf, get_repo(conf)
         if not isinstance(self._repo, repos.CommitsRepo | repos.ReleasesRepo):
             raise BenchError('The config\'s "dvcs" must be pytensor-commits or pytensor-releases.')
         if repo:
             conf.branches = [self._repo.get_branch_name()]
         self.history: History = repos.history_of(conf, self._repo)
         self.results, self.site = Path(conf.results_dir), Path(conf.html_dir)
+        self.store = ResultStore(self.results)
         self.branch: str = self._repo.get_branch_name(conf.branches[0])
         self.accepted = Accepted.read(conf.accepted_file)
 
@@ -45,27 +46,14 @@ class Project:
             self.history.update()
             yield
 
-    def drawn(self) -> set[str]:
-        return repos.drawn_commits(self._conf, self._repo)
-
-    def timeline(
-        self, chosen: Sequence[Series] | None = None, also: Sequence[str] = ()
-    ) -> Timeline:
-        """Of these series, or of all that are current, on the commits of the graphs and `also`."""
-        version_of: Callable[[str], str | None]
-        if chosen is None:
-            version_of = publishing.current_versions(self._conf)
-        else:
-            version_of = {series.name: series.version for series in chosen}.get
-        wanted = self.drawn() | set(also)
-        stored = (each for each in records.read_all(self.results) if each.commit in wanted)
-        return Timeline(self.history, (record.only(version_of) for record in stored))
+    def ancestry(self, also: Sequence[str] = ()) -> Ancestry:
+        return ancestry_of(self.conf, self._repo, also)
 
     def publish(self) -> None:
         try:
-            publishing.publish(self._conf, pull=False, repo=self._repo)
+            publishing.publish(self.conf, pull=False, repo=self._repo)
         except util.UserError as error:
             raise BenchError(f"asv could not publish: {error}") from None
 
     def start(self, commits: Sequence[str]) -> Run:
-        return Run(self._conf, self._repo, commits)
+        return Run(self.conf, self._repo, commits)

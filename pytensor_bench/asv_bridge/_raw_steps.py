@@ -15,9 +15,6 @@ from pytensor_bench._store import records
 
 _SMALLEST = math.log(1.05)
 
-# What the last publish has seen: series, and the first commits of their steps.
-published: set[tuple[str, str]] = set()
-
 
 def suspects(timeline: Timeline) -> set[tuple[str, str]]:
     found = set()
@@ -43,7 +40,6 @@ class Suspects(OutputPublisher):
     def publish(cls, conf: Any, repo: Any, benchmarks: Any, graphs: Any, revisions: Any) -> None:
         commit_at = {revision: commit for commit, revision in revisions.items()}
         places = sorted(commit_at)
-        published.clear()
         for _, graph in graphs:
             if "summary" in graph.params or graph.benchmark_name not in benchmarks:
                 continue
@@ -53,7 +49,7 @@ class Suspects(OutputPublisher):
             each_series = [graph.get_steps()] if graph.scalar_series else graph.get_steps()
             for name, steps in zip(names, each_series, strict=False):
                 starts = (places[bisect.bisect_left(places, start)] for start in _starts(steps))
-                published.update((name, commit_at[start]) for start in starts)
+                conf.paired.suspects.update((name, commit_at[start]) for start in starts)
 
 
 def _starts(steps: Sequence[Any]) -> Iterator[int]:

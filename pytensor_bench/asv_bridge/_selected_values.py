@@ -7,11 +7,13 @@ or an old value, so it would take a commit that failed for one that was measured
 from types import SimpleNamespace
 from typing import Any
 
-from asv import runner, util
+from asv import util
+
+from pytensor_bench.asv_bridge import _runner
 
 
 def run_benchmarks(benchmarks: Any, environment: Any, **options: Any) -> Any:
-    results = runner.run_benchmarks(benchmarks, environment, **options)
+    results = _runner.run_benchmarks(benchmarks, environment, **options)
 
     def selected_values(name: str, params: Any) -> list[float | None]:
         selected = benchmarks.benchmark_selection[name] or [0]

@@ -3,6 +3,7 @@
 import json
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -13,9 +14,10 @@ from asv.environment import Environment
 from pytensor_bench._measure import catalogue
 from pytensor_bench._measure.target import Target
 from pytensor_bench._model.series import Outcome, Series
+from pytensor_bench._store import listing
+from pytensor_bench._store.records import Notes
 from pytensor_bench._system import cache, console, programs
 from pytensor_bench._system.errors import BenchError, UnavailableError, UnbuildableError
-from pytensor_bench.asv_bridge import saving
 from pytensor_bench.environments.installs import ensure_install
 
 # What asv's Spawner expects back: the output, the error output and the exit code.
@@ -41,6 +43,8 @@ class ErasEnvironment(Environment):
         self.placement: Target | Outcome = Outcome("unmeasured", "no commit is installed")
         self._subject = "pytensor"
         self._series: dict[str, Series] = {}
+        # By commit, what has been seen since its results were last saved.
+        self.unsaved: defaultdict[str, Notes] = defaultdict(Notes)
         self.on_outcome: Callable[[Series, Outcome], None] = lambda series, outcome: None
 
     @classmethod
@@ -89,11 +93,12 @@ class ErasEnvironment(Environment):
             self._keep_own_subject(Path(args[-1]))
         return reply
 
-    def _keep_own_subject(self, listing: Path) -> None:
+    def _keep_own_subject(self, path: Path) -> None:
         """A history has only the benchmarks that its revisions can change."""
-        own = {s.benchmark for s in self._series.values() if s.subject == self._subject}
-        found = json.loads(listing.read_bytes())
-        listing.write_text(json.dumps([each for each in found if each["name"] in own]), "utf-8")
+        own = {s.benchmark: s for s in self._series.values() if s.subject == self._subject}
+        found = (each for each in json.loads(path.read_bytes()) if each["name"] in own)
+        kept = [listing.with_role(each, own[each["name"]]) for each in found]
+        path.write_text(json.dumps(kept), "utf-8")
 
     def _launch(self, args: list[str], variables: dict[str, str], options: dict[str, Any]) -> Any:
         command = [str(self.target.python), *args]
@@ -103,8 +108,8 @@ class ErasEnvironment(Environment):
         assert self._commit is not None
         started = time.monotonic()
         outcome, reply = self._attempt(series, args, options)
-        saving.unsaved[self._commit].costs[series.name] = round(time.monotonic() - started, 1)
-        saving.unsaved[self._commit].outcomes[series.name] = outcome
+        self.unsaved[self._commit].costs[series.name] = round(time.monotonic() - started, 1)
+        self.unsaved[self._commit].outcomes[series.name] = outcome
         self.on_outcome(series, outcome)
         if reply:
             return reply
@@ -117,8 +122,8 @@ class ErasEnvironment(Environment):
     ) -> tuple[Outcome, _Reply | None]:
         if isinstance(self.placement, Outcome):
             return self.placement, None
-        notes = saving.unsaved[str(self._commit)]
-        notes.era = self.placement.install.stack.era.name
+        notes = self.unsaved[str(self._commit)]
+        notes.era = self.placement.era.name
         if series.skip:
             return Outcome("skipped", series.skip), None
         try:

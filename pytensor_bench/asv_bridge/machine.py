@@ -1,6 +1,5 @@
 """Describing the machine to asv without its prompt."""
 
-import json
 import os
 import platform
 from dataclasses import asdict
@@ -10,20 +9,20 @@ from typing import Any
 from asv import util
 from asv.machine import Machine, MachineCollection
 
-from pytensor_bench._system import cache, console, hardware
+from pytensor_bench._store import machines
+from pytensor_bench._system import console, hardware
 
 
 def describe(results: Path, name: str | None = None) -> Any:
     """Other hardware under a known name gets a name of its own, so that times are never mixed."""
     name = util.sanitize_filename(name or os.environ.get("PYTENSOR_BENCH_MACHINE") or _own_name())
     facts = asdict(hardware.describe())
-    known = _stored(results / name / "machine.json")
-    if differing := [key for key in facts if known.get(key, facts[key]) != facts[key]]:
-        key, old_name = differing[0], name
-        name += f"-{cache.digest(*facts.values())[:6]}"
+    if differing := machines.differences(name, facts, results):
+        key, known = next(iter(differing.items()))
+        old_name, name = name, machines.name_for(name, facts, results)
         console.note(
-            f"warning: The hardware of {old_name} has changed ({key} was {known[key]}, and is "
-            f"{facts[key]}). These results go under {name}, on lines of their own."
+            f"warning: The hardware of {old_name} has changed ({key} was {known}, and is "
+            f"{facts[key]}). These results go under {name}, and are drawn apart."
         )
     machine = Machine()
     vars(machine).update(facts, machine=name)
@@ -36,10 +35,3 @@ def _own_name() -> str:
         return MachineCollection.load(platform.node())["machine"]
     except (util.UserError, KeyError):
         return platform.node() or "unnamed"
-
-
-def _stored(path: Path) -> dict[str, str]:
-    try:
-        return json.loads(path.read_bytes())
-    except (OSError, ValueError):
-        return {}

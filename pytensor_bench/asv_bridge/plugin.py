@@ -1,13 +1,16 @@
 """What the configs name. asv imports this, and then runs the user's command."""
 
+import contextlib
 import functools
 import signal
+import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from asv import util
 from asv.commands import Command, find
+from asv.commands import run as asv_run
 from asv.commands.continuous import Continuous
 from asv.commands.publish import Publish
 from asv.console import log
@@ -21,6 +24,7 @@ from pytensor_bench._system.errors import BenchError
 from pytensor_bench.asv_bridge import (
     _continuous,
     _find,
+    _runner,
     _selected_values,
     configs,
     environment,
@@ -40,11 +44,11 @@ def setup() -> None:
     saving.make_lists_atomic()
     Publish.run = staticmethod(publishing.publish)
     find.Find.run_from_conf_args, Continuous.run_from_conf_args = _find.run, _continuous.run
+    asv_run.run_benchmarks = _runner.run_benchmarks
     # For a program that calls asv's own search, Find.run.
     find.run_benchmarks = _selected_values.run_benchmarks
     # Its worker processes would install commits into copies of the environment.
     util.get_multiprocessing = lambda parallel: (1, None)
-    console.before_note.append(log.flush)
     for command in util.iter_subclasses(Command):
         if command.__name__ not in ("Machine", "Quickstart", "Update"):
             writes = command.__name__ not in ("Preview", "Show", "Compare")
@@ -77,7 +81,8 @@ def _prepared(run: Callable[..., Any], writes: bool) -> Callable[..., Any]:
                 return run(conf, args)
             housekeeping.begin()
             signal.signal(signal.SIGTERM, signal.default_int_handler)
-            with storage.sole_writer(Path(conf.results_dir)):
+            stderr: Any = _AfterLog(sys.stderr)
+            with storage.sole_writer(Path(conf.results_dir)), contextlib.redirect_stderr(stderr):
                 return run(conf, args)
         except (BenchError, OSError) as error:
             raise util.UserError(str(error)) from None
@@ -85,6 +90,17 @@ def _prepared(run: Callable[..., Any], writes: bool) -> Callable[..., Any]:
             raise util.UserError("Interrupted. What was stored is kept.") from None
 
     return run_command
+
+
+class _AfterLog:
+    """A stream that first ends the line which asv's log leaves open."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        log.flush()
+        return getattr(self._stream, name)
 
 
 def _tagged_commits(conf: Any) -> list[str]:

@@ -5,7 +5,6 @@ import gc
 import json
 import shutil
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,15 +15,18 @@ from asv.console import log
 from asv.repo import get_repo
 
 from pytensor_bench._analysis.timeline import Timeline
-from pytensor_bench._store import records, watch_state
+from pytensor_bench._store import listing, machines, records, watch_state
 from pytensor_bench._store.accepted import Accepted
-from pytensor_bench._system import hardware, storage
+from pytensor_bench._system import storage
 from pytensor_bench._system.errors import BenchError
-from pytensor_bench.asv_bridge import _paired_graphs, repos
+from pytensor_bench.asv_bridge import _paired_graphs, _raw_steps, repos
+from pytensor_bench.asv_bridge._ancestry import ancestry_of
 from pytensor_bench.site import _asv_notices, asv_pages, building
-from pytensor_bench.site.contents import Contents
+from pytensor_bench.site._contents import Contents
 
 _publish = Publish.run
+# asv finds its publisher among the subclasses of its own.
+__all__ = ["_raw_steps", "publish"]
 
 
 def publish(conf: Any, range_spec: Any = None, pull: bool = True, repo: Any = None) -> None:
@@ -49,19 +51,6 @@ def publish(conf: Any, range_spec: Any = None, pull: bool = True, repo: Any = No
         building.list_histories(site.parent)
 
 
-def current_versions(conf: Any) -> Callable[[str], str | None]:
-    return _versions_in(_benchmarks(conf))
-
-
-def _versions_in(benchmarks: dict[str, Any]) -> Callable[[str], str | None]:
-    versions = {
-        name: benchmark["version"]
-        for key, benchmark in benchmarks.items()
-        for name in records.series_of(key, benchmark["params"])
-    }
-    return versions.get
-
-
 def _build(conf: Any, repo: Any, range_spec: Any, pull: bool, scratch: Path) -> None:
     started, results = time.monotonic(), Path(conf.results_dir)
     stored, damaged = records.read_with_damaged(results)
@@ -70,17 +59,17 @@ def _build(conf: Any, repo: Any, range_spec: Any, pull: bool, scratch: Path) -> 
         raise BenchError(f"There are no results in {results} yet. Run some benchmarks first.")
     if pull:
         repo.pull()
-    wanted = repos.drawn_commits(conf, repo)
+    history, ancestry = repos.history_of(conf, repo), ancestry_of(conf, repo)
+    wanted = ancestry.drawn
     if isinstance(range_spec, str):
-        wanted &= set(repo.get_hashes_from_range(range_spec))
+        wanted = wanted & set(repo.get_hashes_from_range(range_spec))
     # A rewritten branch leaves results whose commits asv can't place. They stay stored.
     stored = [record for record in stored if record.commit in wanted]
-    benchmarks = _benchmarks(conf) if stored else {}
+    benchmarks = listing.read(results) if stored else {}
     draft = copy.copy(conf)
     draft.html_dir = str(scratch / "new")
     draft.results_dir = str(_for_asv(stored, benchmarks, scratch / "results"))
-    version_of = _versions_in(benchmarks)
-    timeline = Timeline(repos.history_of(conf, repo), (each.only(version_of) for each in stored))
+    timeline = Timeline(ancestry, stored, listing.series_in(benchmarks))
     draft.paired = _paired_graphs.Paired(timeline)
     asv_started = time.monotonic()
     _publish(draft, range_spec, False)
@@ -88,28 +77,19 @@ def _build(conf: Any, repo: Any, range_spec: Any, pull: bool, scratch: Path) -> 
 
     contents = Contents(
         timeline,
-        draft.paired.courses,
+        draft.paired.trends,
         benchmarks,
         watch,
         Accepted.read(conf.accepted_file),
         [path.relative_to(results) for path in damaged],
         watch_state.pages_for(results),
+        history,
     )
     building.build(scratch / "new", contents)
     asv_pages.adapt(scratch / "new", set(timeline.commits))
     _asv_notices.add(scratch / "new", draft.paired.tallies, contents)
     own_seconds = time.monotonic() - started - asv_seconds
     log.info(f"asv's pages took {asv_seconds:.1f} s, and pytensor-bench's {own_seconds:.1f} s")
-
-
-def _benchmarks(conf: Any) -> dict[str, Any]:
-    try:
-        return dict(Benchmarks.load(conf))
-    except util.UserError:
-        path = Benchmarks.get_benchmark_file_path(conf.results_dir)
-        raise BenchError(
-            f"{path} is missing or damaged. Restore it, or measure any benchmark to have it made."
-        ) from None
 
 
 def _for_asv(stored: list[records.Record], benchmarks: dict[str, Any], folder: Path) -> Path:
@@ -122,8 +102,8 @@ def _for_asv(stored: list[records.Record], benchmarks: dict[str, Any], folder: P
             machine.mkdir()
             # The file has all that machine.json does, and may have outlived it.
             params = json.loads(record.path.read_bytes())["params"]
-            facts = {key: params.get(key, "") for key in ("machine", *vars(hardware.describe()))}
-            util.write_json(machine / "machine.json", facts, 1)
+            facts = {"machine": record.machine} | machines.hardware_in(params)
+            util.write_json(machine / machines.FILE, facts, 1)
         link = machine / record.path.name
         if not link.exists():
             link.symlink_to(record.path.resolve())

@@ -57,15 +57,6 @@ def history_of(conf: Any, repo: Any) -> History:
     return repo.history
 
 
-def drawn_commits(conf: Any, repo: Any) -> set[str]:
-    """asv draws the first-parent lines of the config's branches, and the tags."""
-    drawn = set(git.lines(repo.history.repo, "rev-list", "--no-walk", "--tags", "--"))
-    for branch in conf.branches:
-        tip = repo.history.commit(repo.get_branch_name(branch))
-        drawn.update(git.lines(repo.history.repo, "rev-list", "--first-parent", tip, "--"))
-    return drawn
-
-
 class CommitsRepo(_HistoryRepo):
     dvcs = "pytensor-commits"
 

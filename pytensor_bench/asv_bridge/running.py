@@ -11,12 +11,12 @@ from typing import Any
 from asv import util
 from asv.benchmarks import Benchmarks
 from asv.results import Results
-from asv.runner import run_benchmarks
 
 from pytensor_bench._measure.target import Target
 from pytensor_bench._model.series import Outcome, Series
 from pytensor_bench._system.errors import BenchError
 from pytensor_bench.asv_bridge import machine, saving
+from pytensor_bench.asv_bridge._runner import run_benchmarks
 from pytensor_bench.asv_bridge.environment import ErasEnvironment
 
 

@@ -2,7 +2,6 @@
 
 import json
 import tempfile
-from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +12,6 @@ from pytensor_bench._store.records import Notes, set_aside_if_damaged, values_in
 from pytensor_bench._system import storage
 
 _save, _load, _write_json = Results.save, Results.load_data, util.write_json
-
-# What the environment has seen since a commit's results were last saved.
-unsaved: defaultdict[str, Notes] = defaultdict(Notes)
 
 
 def make_lists_atomic() -> None:
@@ -62,7 +58,7 @@ def save(results: Any, results_dir: str) -> None:
         for name, outcome in notes.outcomes.items()
         if name in now and name in then and now[name][1] == then[name][1]
     }
-    new = unsaved.pop(results.commit_hash, Notes())
+    new = getattr(results, "unsaved", {}).pop(results.commit_hash, Notes())
     notes.era = new.era or notes.era
     notes.versions |= new.versions
     notes.outcomes |= new.outcomes

@@ -30,7 +30,7 @@ def report(
     """`explained` and `reproductions` are by the commits on each side of a cause."""
     found = [(each.series.name, cause) for each in traced for cause in each.causes]
     groups: dict[tuple[str, str], list[Found]] = defaultdict(list)
-    for name, cause in sorted(found, key=lambda pair: badness(pair[1].verdict, pair[1].ratio)):
+    for name, cause in sorted(found, key=lambda pair: pair[1].badness):
         groups[cause.before, cause.after].append((name, cause))
     wholes = sorted(traced, key=lambda each: badness(each.whole.verdict, each.whole.ratio))
     ends = [
@@ -117,7 +117,7 @@ def _commits(history: History, cause: Finding) -> list[Block]:
 def _data(history: History, name: str, cause: Finding) -> dict[str, Any]:
     return {
         "benchmark": name,
-        **{key: value for key, value in vars(cause).items() if key != "page"},
+        **{key: value for key, value in cause.stored().items() if key != "page"},
         "subjects": [history.subject(commit) for commit in cause.commits],
         "authors": [history.author(commit) for commit in cause.commits],
         "links": [history.address(commit) for commit in cause.commits],

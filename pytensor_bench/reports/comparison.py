@@ -11,9 +11,9 @@ from pytensor_bench._measure.pairing import Comparison
 from pytensor_bench._measure.target import Target
 from pytensor_bench._stats import unfinished
 from pytensor_bench._stats.pairs import REPORT_ERROR_RATE
-from pytensor_bench._stats.rows import WORST_FIRST, badness, row_of
+from pytensor_bench._stats.rows import WORST_FIRST, badness
 from pytensor_bench._system import hardware
-from pytensor_bench._system.units import change, count, listing, quantity
+from pytensor_bench._system.units import change, count, listing, quantity, version_changes
 from pytensor_bench.reports.document import Block, Code, Folded, Heading, Report, Table
 
 _MOST_COMMANDS = 10
@@ -33,7 +33,7 @@ def data_of(
     return {
         "base": _side(first.base, versions),
         "head": _side(first.head, versions),
-        "same_stack": first.base.install.stack.era == first.head.install.stack.era,
+        "same_stack": first.base.era == first.head.era,
         "error_rate": REPORT_ERROR_RATE,
         "not_done": _why_not_done(questions),
         "seconds": round(seconds, 1),
@@ -78,9 +78,7 @@ def exactly(name: str) -> list[str]:
 
 
 def _why_not_done(comparisons: Sequence[Comparison]) -> str | None:
-    rows = {
-        each.series.name: (row_of(*each.outcomes, each.pairs), each.pairs) for each in comparisons
-    }
+    rows = {each.series.name: (each.row, each.pairs) for each in comparisons}
     return unfinished.why_not_done(rows)
 
 
@@ -101,14 +99,14 @@ def _side(target: Target, versions: Mapping[Target, dict[str, str]]) -> Data:
     return {
         "label": target.label,
         "version": str(target.install.revision.version),
-        "era": target.install.stack.era.name,
+        "era": target.era.name,
         "with": list(target.library_requirements),
         "versions": versions.get(target, {}),
     }
 
 
 def _result(comparison: Comparison, command: Sequence[str]) -> dict[str, Any]:
-    row = row_of(*comparison.outcomes, comparison.pairs)
+    row = comparison.row
 
     def typical(side: int) -> float | None:
         medians = [statistics.median(pair[side]) for pair in comparison.samples]
@@ -133,11 +131,7 @@ def _result(comparison: Comparison, command: Sequence[str]) -> dict[str, Any]:
 
 def _dependencies(data: Data) -> list[Block]:
     base, head = data["base"], data["head"]
-    differing = {
-        name: f"{version} to {head['versions'][name]}"
-        for name, version in base["versions"].items()
-        if name != "pytensor" and head["versions"].get(name, version) != version
-    }
+    differing = version_changes(base["versions"], head["versions"])
     blocks: list[Block] = []
     if not data["same_stack"]:
         blocks.append(

@@ -13,7 +13,7 @@ from pytensor_bench.reports.document import Block, Bullets, Code, Folded, Headin
 
 _MOST_ROWS = 12
 _MOST_LINES_IN_A_TERMINAL = 40
-# A smaller part of the change is within the error of a profile.
+# A smaller part of the change is not printed: it is within the error of a profile.
 _SMALLEST_SHARE = 0.1
 NOTHING_FOUND = (
     "Nothing was found in the compiled graph, the rewrites, the generated code, the functions "

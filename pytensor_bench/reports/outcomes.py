@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from pytensor_bench._model.series import Outcome, Series
-from pytensor_bench._system.units import count, listing
+from pytensor_bench._system.units import count, first_of, listing
 from pytensor_bench.reports.document import Block, Report, Table
 
 _WORST_FIRST = ("broken", "unmeasured", "skipped")
@@ -24,7 +24,7 @@ def tables(outcomes: Mapping[str, Outcome]) -> list[Block]:
     rows = []
     for outcome, names in by_reason(outcomes).items():
         is_many = len(names) > (1 if outcome.status == "skipped" else 10)
-        for name in [f"{names[0]} and {len(names) - 1} more"] if is_many else names:
+        for name in [first_of(names)] if is_many else names:
             rows.append([outcome.status, name, outcome.reason or ""])
     return [Table(["status", "benchmark", "reason"], rows)] if rows else []
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pytensor_bench._system.units import count
-from pytensor_bench.site import charts, templates
-from pytensor_bench.site.contents import Contents
+from pytensor_bench.site import templates
+from pytensor_bench.site._contents import Contents, chart_of
 
 _RAW = "move with the machine's load, so a step in them confirms nothing"
 # These don't move with the machine's load, so they need no pairs.
@@ -30,7 +30,7 @@ class Tally:
 def add(site: Path, tallies: Mapping[str, Tally], contents: Contents) -> None:
     times = [each for each in tallies.values() if not each.is_count]
     everything = Tally("", False, sum(t.steady for t in times), sum(t.raw for t in times))
-    notices = {name: _of_graph(tally) for name, tally in tallies.items()}
+    notices = {name: _of_graph(tally, contents) for name, tally in tallies.items()}
     notices[""] = notices["summarylist"] = [
         _sentence(everything),
         "Raw times",
@@ -48,12 +48,13 @@ def add(site: Path, tallies: Mapping[str, Tally], contents: Contents) -> None:
     page.write_text(page.read_text("utf-8").replace("</body>", f"{tags}</body>"), "utf-8")
 
 
-def _of_graph(tally: Tally) -> list[str]:
+def _of_graph(tally: Tally, contents: Contents) -> list[str]:
     """Its text, and the name and address of its link."""
+    chart = chart_of(contents.timeline.series[tally.series])
     if tally.is_count:
         text = "These are counts, which the machine's load does not move."
-        return [text, "Workload", charts.address(tally.series)]
-    return [_sentence(tally), "Raw times", _raw(charts.address(tally.series) + "&")]
+        return [text, "Workload", chart]
+    return [_sentence(tally), "Raw times", _raw(chart + "&")]
 
 
 def _raw(address: str) -> str:
@@ -73,18 +74,18 @@ def _sentence(tally: Tally) -> str:
 
 def _of_regressions(contents: Contents) -> str:
     text = "A slowdown in time is listed only if paired processes confirm it."
-    courses = [
-        course
-        for series, course in contents.courses.items()
-        if contents.benchmark_of(series)["unit"] not in COUNTS
+    trends = [
+        trend
+        for series, trend in contents.trends.items()
+        if contents.timeline.series[series].unit not in COUNTS
     ]
-    if doubts := sum(change.kind == "unconfirmed" for each in courses for change in each.changes):
+    if doubts := sum(step.verdict == "unconfirmed" for each in trends for step in each.steps):
         text += f" Not listed: {count(doubts, 'unconfirmed step')}."
     # The first point of a series has nothing to be paired with.
     unpaired = sum(
         level.root is point and point.previous_ok is not None
-        for course in courses
-        for point, level in course.levels.items()
+        for trend in trends
+        for point, level in trend.levels.items()
     )
     if unpaired:
         text += (

@@ -15,7 +15,7 @@ from pytensor_bench._store.records import Record
 from pytensor_bench._system import storage
 from pytensor_bench.reports import bisection, outcomes
 from pytensor_bench.site import charts, templates
-from pytensor_bench.site.contents import Contents, implementation_of
+from pytensor_bench.site._contents import Contents, chart_of, label_of
 
 _ASSETS = ("base.css", "site.css", "page.js", "filters.js", "workload.js", "figure.js")
 # The overview must load quickly whatever the history. changes.html has the rest.
@@ -24,8 +24,8 @@ _ENTRIES_IN_FEED = 100
 
 
 def build(site: Path, contents: Contents) -> None:
-    history = contents.timeline.history
-    ends = (commit for group in contents.groups for commit in (group.before, group.after))
+    history = contents.history
+    ends = (commit for group in contents.blamed for commit in (group.before, group.after))
     history.learn([*contents.timeline.commits, *ends])
     for name in _ASSETS:
         shutil.copyfile(templates.FOLDER / name, site / name)
@@ -55,14 +55,9 @@ def list_histories(folder: Path) -> None:
 
 
 def _shared_values(site: Path, contents: Contents) -> dict[str, Any]:
-    timeline, history = contents.timeline, contents.timeline.history
+    timeline, history = contents.timeline, contents.history
     newest = (next(reversed(points.values())) for points in timeline.points.values())
-    blamed = {
-        entry.series
-        for group in contents.groups
-        for entry in group.present
-        if not entry.cause.ratio
-    }
+    blamed = {each.series for group in contents.blamed for each in group.present if not each.ratio}
     records = [record for stored in timeline.records.values() for record in stored]
     return {
         "contents": contents,
@@ -81,16 +76,16 @@ def _shared_values(site: Path, contents: Contents) -> dict[str, Any]:
         ],
         "are_neighbours": lambda before, after: history.facts(after).parent == before,
         "has_page": lambda name: name and (site / "explanations" / name).is_file(),
-        "chart_of": charts.address,
-        "implementation_of": implementation_of,
+        "chart_of": lambda name: chart_of(timeline.series[name]),
+        "label_of": lambda name: label_of(timeline.series[name]),
         "command_for": functools.partial(bisection.command_for, history),
         "date_of": lambda commit: datetime.fromtimestamp(history.facts(commit).seconds, UTC),
     }
 
 
 def _newest_groups(contents: Contents) -> list[Group]:
-    history = contents.timeline.history
-    ordered = sorted(contents.groups, key=lambda group: -history.facts(group.after).seconds)
+    history = contents.history
+    ordered = sorted(contents.blamed, key=lambda group: -history.facts(group.after).seconds)
     return ordered[:_ENTRIES_IN_FEED]
 
 

@@ -1,20 +1,19 @@
 """The data of each workload's chart, as a script, which a page can load even from a file."""
 
 import json
-import math
-import statistics
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from pytensor_bench._analysis.changes import Course
+from pytensor_bench._analysis import steady
+from pytensor_bench._analysis.changes import Trend
 from pytensor_bench._analysis.timeline import Point
+from pytensor_bench._model.series import Series
 from pytensor_bench._system import cache
 from pytensor_bench._system.units import change
-from pytensor_bench.site.contents import Contents, implementation_of, workload_of
+from pytensor_bench.site._contents import Contents, label_of
 
 # For a 95% interval.
 _STANDARD_ERRORS = 1.96
@@ -49,18 +48,11 @@ class Workload:
         return f"data/{cache.digest(self.name)}.js"
 
 
-def address(series: str) -> str:
-    settings = {"w": workload_of(series)}
-    if ".track_instructions_" in series:
-        settings["show"] = "instructions"
-    return f"workload.html#{urlencode(settings, quote_via=quote)}"
-
-
 def write(site: Path, contents: Contents) -> list[Workload]:
     workloads: dict[str, Workload] = {}
     for name, points in sorted(contents.timeline.points.items()):
         if any(point.reading.outcome.status != "skipped" for point in points.values()):
-            key = workload_of(name)
+            key = contents.timeline.series[name].workload
             workloads.setdefault(key, Workload(key)).series.append(name)
     (site / "data").mkdir()
     for workload in workloads.values():
@@ -75,7 +67,7 @@ def _write_script(path: Path, function: str, data: Any) -> None:
 
 
 def _commits(contents: Contents) -> dict[str, Any]:
-    history, records = contents.timeline.history, contents.timeline.records
+    history, records = contents.history, contents.timeline.records
     commits = [
         {
             "label": history.label(commit),
@@ -90,81 +82,60 @@ def _commits(contents: Contents) -> dict[str, Any]:
 
 
 def _data(workload: Workload, contents: Contents) -> dict[str, Any]:
-    standings = _standings(workload, contents)
-    direct = {name: seconds for name, seconds in standings.items() if ".time_direct_" in name}
+    series, standings = contents.timeline.series, _standings(workload, contents)
+    direct = {name: time for name, time in standings.items() if series[name].role == "direct"}
     best = min(direct, key=direct.__getitem__, default=None)
-    workload.best_direct = implementation_of(best) if best else None
+    workload.best_direct = series[best].implementation if best else None
     lines = []
     for name in workload.series:
-        points = list(contents.timeline.points[name].values())
-        course = contents.courses.get(name, Course())
-        steady = _steady(course)
-        lines.append(_line(name, points, course, steady, contents))
-        if ".time_" in name and "_" not in implementation_of(name):
+        trend = contents.trends.get(name, Trend())
+        times = steady.times(trend.levels)
+        lines.append(_line(series[name], trend, times, contents))
+        if series[name].role == "backend":
             reference = direct[best] if best and name in standings else None
-            workload.gaps += _gap(name, steady, reference, workload, contents)
+            workload.gaps += _gap(name, times, reference, workload, contents)
             lines[-1]["direct"] = reference
+    about = contents.benchmark_of(workload.series[0])["code"].partition(": ")[2]
     return {
         "name": workload.name,
-        "about": contents.benchmark_of(workload.series[0])["code"]
-        .partition(": ")[2]
-        .split("\n\n")[0],
+        "about": about.split("\n\n")[0],
         "lines": lines,
-        "direct": {implementation_of(name): seconds for name, seconds in direct.items()},
+        "direct": {series[name].implementation: seconds for name, seconds in direct.items()},
     }
 
 
 def _standings(workload: Workload, contents: Contents) -> dict[str, float]:
     """The newest that were taken with a series whose work is still the same."""
-    points = (p for name in workload.series for p in contents.timeline.points[name].values())
-    placed = [point for point in points if point.series in point.record.notes.standings]
+    timeline = contents.timeline
+    points = (p for name in workload.series for p in timeline.points[name].values() if p.standing)
     found: dict[str, float] = {}
-    for point in sorted(placed, key=lambda point: contents.places[point.commit]):
-        stored = point.record.notes.standings
-        found |= {name: each for name, each in stored.items() if workload_of(name) == workload.name}
+    for point in sorted(points, key=lambda point: contents.places[point.commit]):
+        for name, seconds in point.record.notes.standings.items():
+            if name in timeline.series and timeline.series[name].workload == workload.name:
+                found[name] = seconds
     return found
 
 
-def _steady(course: Course) -> dict[Point, float]:
-    """Pairs give only ratios. A chain is set at its time beside direct code, or at its raw ones."""
-    chains = defaultdict(list)
-    for point, level in course.levels.items():
-        chains[level.root].append((point, math.exp(level.log)))
-    values: dict[Point, float] = {}
-    for chain in (chain for chain in chains.values() if len(chain) > 1):
-        placed = [
-            point.record.notes.standings[point.series] / factor
-            for point, factor in chain
-            if point.series in point.record.notes.standings
-        ]
-        scale = (
-            placed[-1]
-            if placed
-            else statistics.median((p.reading.value or 0) / f for p, f in chain)
-        )
-        values.update((point, scale * factor) for point, factor in chain)
-    return values
-
-
 def _line(
-    name: str, points: list[Point], course: Course, steady: dict[Point, float], contents: Contents
+    series: Series, trend: Trend, times: dict[Point, float], contents: Contents
 ) -> dict[str, Any]:
-    places, levels = contents.places, course.levels
+    points = list(contents.timeline.points[series.name].values())
+    places, levels = contents.places, trend.levels
     machines = [point.record.machine for point in points]
     return {
-        "name": name,
-        "implementation": implementation_of(name),
-        "unit": contents.benchmark_of(name)["unit"],
-        "asv": _asv_address(name, contents),
+        "name": series.name,
+        "implementation": label_of(series),
+        "unit": series.unit,
+        "asv": _asv_address(series.name, contents),
         "places": [places[point.commit] for point in points],
         "raw": _rounded(point.reading.value for point in points),
-        "steady": _rounded(map(steady.get, points)),
+        "steady": _rounded(map(times.get, points)),
         # In hundredths of a percent.
         "margins": [
-            round(1e4 * _STANDARD_ERRORS * levels[p].own_variance ** 0.5) if p in steady else 0
+            round(1e4 * _STANDARD_ERRORS * levels[p].own_variance ** 0.5) if p in times else 0
             for p in points
         ],
-        "chainStarts": [places[p.commit] for p in steady if levels[p].root is p],
+        "chainStarts": [places[p.commit] for p in times if levels[p].root is p],
         "machines": [
             [places[point.commit], machine]
             for point, machine, before in zip(points, machines, [None, *machines], strict=False)
@@ -177,33 +148,33 @@ def _line(
         ],
         "changes": [
             {
-                "place": places[each.head.commit],
-                "from": places[each.base.commit],
-                "kind": each.kind,
-                "size": change(each.ratio, each.verdict.interval) if each.verdict else "",
+                "place": places[each.after],
+                "from": places[each.before],
+                "kind": each.verdict,
+                "size": change(each.ratio, each.interval),
             }
-            for each in course.changes
+            for each in trend.steps
         ],
     }
 
 
 def _gap(
     name: str,
-    steady: dict[Point, float],
+    times: dict[Point, float],
     direct: float | None,
     workload: Workload,
     contents: Contents,
 ) -> list[Gap]:
-    points = contents.timeline.points
+    points, series = contents.timeline.points, contents.timeline.series
     own = [point for point in points[name].values() if point.is_ok]
     if direct:
-        placed = [point for point in own if name in point.record.notes.standings]
-        levels = contents.courses[name].levels
-        chain = [p for p in steady if placed and levels[p].root is levels[placed[-1]].root]
-        times = {p: steady[p] for p in chain} or {p: p.record.notes.standings[name] for p in placed}
-        ratios = [(point.commit, seconds / direct) for point, seconds in times.items()]
+        placed = [point for point in own if point.standing]
+        levels = contents.trends[name].levels
+        chain = [p for p in times if placed and levels[p].root is levels[placed[-1]].root]
+        known = {p: times[p] for p in chain} or {p: p.standing or 0 for p in placed}
+        ratios = [(point.commit, seconds / direct) for point, seconds in known.items()]
     else:
-        rivals = [points[each] for each in workload.series if ".time_direct_" in each]
+        rivals = [points[each] for each in workload.series if series[each].role == "direct"]
         ratios = []
         for point in own[:1] + own[-1:]:
             values = [
@@ -214,7 +185,7 @@ def _gap(
     if not ratios:
         return []
     (first_commit, first), (last_commit, now) = ratios[0], ratios[-1]
-    return [Gap(implementation_of(name), first, now, first_commit, last_commit, bool(direct))]
+    return [Gap(series[name].implementation, first, now, first_commit, last_commit, bool(direct))]
 
 
 def _rounded(values: Iterable[float | None]) -> list[float | None]:

@@ -6,7 +6,6 @@ from typing import Any
 import jinja2
 
 from pytensor_bench._system import bundle, console, units
-from pytensor_bench.site.contents import implementation_of
 
 FOLDER = bundle.HTML / "templates"
 
@@ -27,6 +26,5 @@ def _environment() -> jinja2.Environment:
     )
     wording = (units.change, units.count, units.listing, units.quantity, units.times)
     environment.globals |= {function.__name__: function for function in wording}
-    environment.filters["implementation"] = implementation_of
     environment.filters["kind"] = lambda block: type(block).__name__
     return environment

@@ -14,7 +14,6 @@ from pytensor_bench._cli.options import Options
 from pytensor_bench._measure import pairing
 from pytensor_bench._model.series import Outcome, Series
 from pytensor_bench._stats.pairs import TIME_THRESHOLD
-from pytensor_bench._stats.rows import row_of
 from pytensor_bench._system.units import quantity
 from pytensor_bench.reports import comparison
 from scripts.calibration.comparing import Row
@@ -62,12 +61,12 @@ def report(
         participants = (SimpleNamespace(outcome=Outcome("ok"), samples=each) for each in samples)
         return dict(zip(pools, participants, strict=True))
 
-    sides: Any = SimpleNamespace(base="base", head="head", series=chosen, across_eras=False)
+    target: Any = "a revision"
     options = Options(budget=budget)
-    comparisons = compare._comparisons(sides, options)
+    comparisons = pairing.new_comparisons(chosen, target, target, False, None)
     with mock.patch.multiple(pairing, time=clock, _take_turns=take_turns, WorkerPool=_no_pool):
         pairing.settle(comparisons, options.budget_for(chosen), is_quiet=True)
-    verdicts = [row_of(*each.outcomes, each.pairs).verdict for each in comparisons]
+    verdicts = [each.row.verdict for each in comparisons]
     code = compare._exit_code(verdicts, comparison._why_not_done(comparisons))
     return Report(verdicts, code, [len(each.pairs.log_ratios) for each in comparisons])
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pytensor_bench._analysis import changes
 from pytensor_bench._analysis.timeline import Timeline
 from pytensor_bench._revisions.history import CommitHistory
-from pytensor_bench._store import records
+from pytensor_bench._store.result_store import ResultStore
 from scripts.calibration import load
 from scripts.calibration.comparing import Row
 from scripts.calibration.laboratory import SCAN, SHORT_C, Laboratory, Stopwatch, selecting
@@ -27,8 +27,9 @@ def steady_history(lab: Laboratory) -> Iterator[Row]:
         with load.bursty(place % 2 == 1):
             report = lab.bench("run", commit, *selecting([SHORT_C, SCAN]))
         watch.stop(", ".join(each["verdict"] for each in report["changes"]) or "no change")
-    stored = records.read_all(lab.workspace / "results/commits")
-    found = changes.courses(Timeline(CommitHistory(str(lab.upstream.path)), stored))
+    store = ResultStore(lab.workspace / "results/commits")
+    ancestry = CommitHistory(str(lab.upstream.path)).ancestry(commits[-1:])
+    found = changes.trends(Timeline(ancestry, store.records(), store.series()))
     levels = found[SHORT_C].levels
     steady = _span([math.exp(level.log) for level in levels.values()])
     raw = _span([point.reading.value or 0 for point in levels])
@@ -41,9 +42,9 @@ def steady_history(lab: Laboratory) -> Iterator[Row]:
         str(watch),
     )
     reported = [
-        f"{each.series} {each.kind} {each.ratio:.3f}x at {commits.index(each.head.commit)}"
+        f"{each.series} {each.verdict} {each.ratio:.3f}x at {commits.index(each.after)}"
         for each in changes.worst_first(found)
-        if each.ratio and each.kind != "unconfirmed"
+        if each.ratio and each.verdict != "unconfirmed"
     ]
     yield f"{case}: {_STEP:.0%} on {SCAN} at {_STEP_AT}", "run", "; ".join(reported), ""
 

@@ -15,9 +15,9 @@ def fill(made, truth, places=range(12), **options):
 
 
 def found(made, suspects=()):
-    course = changes.courses(made.timeline(), suspects)[NAME]
+    trend = changes.trends(made.timeline(), suspects)[NAME]
     at = made.commits.index
-    return [(each.kind, at(each.base.commit), at(each.head.commit)) for each in course.changes]
+    return [(each.verdict, at(each.before), at(each.after)) for each in trend.steps]
 
 
 def spread(values):
@@ -28,7 +28,7 @@ def test_unchanged_code_is_flat_across_weather_and_machines_in_any_order(made):
     for place in random.Random(0).sample(range(12), 12):
         links = {0, place - 1} if place else ()
         made.store(place, {NAME: lambda _: 1.0}, links, machine=f"runner-{place % 3}")
-    levels = changes.courses(made.timeline())[NAME].levels
+    levels = changes.trends(made.timeline())[NAME].levels
     assert spread([math.exp(level.log) for level in levels.values()]) < 1.03
     assert spread([point.reading.value for point in levels]) > 1.5
     assert found(made) == []
@@ -43,8 +43,8 @@ def test_a_step_is_the_only_change_even_where_later_points_are_tied_across_it(ma
 def test_slowdowns_below_the_threshold_are_caught_when_they_add_up(made):
     for place in range(4):
         made.store(place, {NAME: lambda at: 1.013**at}, {0, place - 1} if place else ())
-    [change] = changes.courses(made.timeline())[NAME].changes
-    assert (change.kind, change.is_gradual, change.base.commit) == ("slower", True, made.commits[0])
+    [change] = changes.trends(made.timeline())[NAME].steps
+    assert (change.verdict, change.kind, change.before) == ("slower", "drift", made.commits[0])
 
 
 def test_a_step_that_asv_suspects_is_unconfirmed_until_pairs_decide(made):
@@ -52,7 +52,7 @@ def test_a_step_that_asv_suspects_is_unconfirmed_until_pairs_decide(made):
         made.store(place, {NAME: lambda at: 2 if at >= 6 else 1}, weather=0.01)
     suspects = _raw_steps.suspects(made.timeline())
     assert found(made, suspects) == [("unconfirmed", 5, 6)]
-    assert not blame.groups(changes.worst_first(changes.courses(made.timeline(), suspects)))
+    assert not blame.findings(made.timeline(), changes.trends(made.timeline(), suspects))
     made.store(6, {NAME: lambda _: 2}, [5], weather=0.01)
     assert found(made, suspects) == []
 
@@ -60,8 +60,8 @@ def test_a_step_that_asv_suspects_is_unconfirmed_until_pairs_decide(made):
 @pytest.mark.parametrize(("later", "undone"), [(1.0, 8), (0.8, 8), (1.5, None)])
 def test_a_slowdown_is_recovered_only_when_the_level_is_back(made, later, undone):
     fill(made, lambda at: 1 if at < 4 else 2 if at < 8 else later)
-    slower = changes.courses(made.timeline())[NAME].changes[0]
-    assert (slower.undone_at and made.commits.index(slower.undone_at.commit)) == undone
+    slower = changes.trends(made.timeline())[NAME].steps[0]
+    assert (slower.undone_at and made.commits.index(slower.undone_at)) == undone
 
 
 def test_a_series_that_is_fixed_is_also_compared_with_its_last_number(made):
@@ -80,12 +80,12 @@ def test_a_step_reaches_over_what_was_not_measured(made):
 def test_no_commit_is_blamed_for_a_direct_row(made):
     for place in range(2):
         made.store(place, {"a.B.time_direct_jax": lambda at: 1 + at}, [0] if place else [])
-    assert changes.courses(made.timeline()) == {}
+    assert changes.trends(made.timeline()) == {}
 
 
 def test_series_that_change_together_are_one_group_with_the_worst_first(made):
     truths = {f"a.{n}.time_c": lambda at, n=n: n if at else 1 for n in (2, 3)}
     for place in range(2):
         made.store(place, truths, [0] if place else [])
-    [group] = blame.groups(changes.worst_first(changes.courses(made.timeline())))
+    [group] = blame.groups(blame.findings(made.timeline(), changes.trends(made.timeline())))
     assert [entry.series for entry in group.present] == ["a.3.time_c", "a.2.time_c"]

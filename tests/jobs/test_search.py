@@ -8,7 +8,11 @@ import pytest
 from pytensor_bench._analysis import changes
 from pytensor_bench._bisect.bisector import Bisection
 from pytensor_bench._jobs import search
+from pytensor_bench._jobs.job import Job
+from pytensor_bench._measure.measurer import Measurer
+from pytensor_bench._revisions.history import CommitHistory
 from pytensor_bench._stats.rows import Row
+from pytensor_bench._store.result_store import ResultStore
 
 NAME = "loops.A.time_c"
 
@@ -31,8 +35,9 @@ def test_only_new_pairs_that_speak_against_a_slowdown_dismiss_it(made, monkeypat
         checkpoint=SimpleNamespace(discard=list),
     )
     monkeypatch.setattr(search, "Bisector", lambda *_: bisector)
-    timeline = made.timeline()
-    waiting = changes.worst_first(changes.courses(timeline))
-    search.attribute(timeline, waiting, [SimpleNamespace(name=NAME)], None, math.inf, None)
-    [change] = changes.worst_first(changes.courses(made.timeline()))
-    assert (change.kind, change.causes) == (kind, None if kind == "slower" else [])
+    timeline, measurer = made.timeline(), Measurer(CommitHistory(str(made.repo)), None)
+    job = Job(ResultStore(made.results), timeline.ancestry, measurer, [timeline.series[NAME]])
+    waiting = changes.worst_first(changes.trends(timeline))
+    search.search(job, timeline, waiting, math.inf, lambda _, found: found.causes)
+    [step] = changes.worst_first(changes.trends(made.timeline()))
+    assert (step.verdict, step.is_searched) == (kind, kind != "slower")

@@ -1,8 +1,6 @@
 import pytest
 
-from pytensor_bench._analysis.blame import Entry
 from pytensor_bench._model.finding import Finding
-from pytensor_bench._revisions.history import CommitHistory
 from pytensor_bench._store.accepted import Accepted
 from pytensor_bench._system import bundle
 from pytensor_bench._system.errors import BenchError
@@ -31,8 +29,8 @@ def test_only_the_named_commits_slowdowns_of_the_named_series_are_accepted(tmp_p
     accepted = read(tmp_path, text)
 
     def reason(series="a.B.time_c", verdict="slower", commit=after):
-        entry = Entry(series, Finding("step", verdict, before, commit, [commit]), None)
-        return accepted.reason_for(entry, CommitHistory(str(made.repo)))
+        finding = Finding("step", verdict, before, commit, [commit], series=series)
+        return accepted.reason(finding, str)
 
     assert reason() == "worth it"
     assert reason("a.B.time_jax") is reason(verdict="broken") is reason(commit=other) is None

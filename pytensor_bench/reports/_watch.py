@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from pytensor_bench._analysis.blame import Entry
+from pytensor_bench._model.finding import Finding
 from pytensor_bench._revisions.history import History
 from pytensor_bench._store.watch_state import Alert, WatchState
 from pytensor_bench._system import console
-from pytensor_bench._system.units import count
+from pytensor_bench._system.units import count, first_of
 from pytensor_bench.reports import bisection
 from pytensor_bench.reports.document import Block, Code, Folded, Report, Table, as_markdown
 
@@ -15,21 +15,25 @@ from pytensor_bench.reports.document import Block, Code, Folded, Report, Table, 
 _LONGEST_TITLE = 200
 
 
-def alert(history: History, entries: Sequence[Entry], options: Sequence[str]) -> Alert:
-    """The entries, worst first, are those that one commit is guilty of."""
-    cause = entries[0].cause
-    blocks = bisection.section(history, [(each.series, each.cause) for each in entries], options)
-    if any(each.cause.verdict == "slower" for each in entries):
+def alert(history: History, findings: Sequence[Finding], options: Sequence[str]) -> Alert:
+    """The findings, worst first, are those that one commit is guilty of."""
+    cause = findings[0]
+    blocks = bisection.section(history, [(each.series, each) for each in findings], options)
+    if any(each.verdict == "slower" for each in findings):
         entry = f'[[accepted]]\ncommit = "{history.name(cause.after)}"\nreason = "..."'
         blocks.append(Folded("To accept the slowdown, add to accepted.toml", [Code(entry, "toml")]))
     title = console.printable(bisection.headline(history, cause))[:_LONGEST_TITLE]
-    return Alert(title, as_markdown(blocks), [each.series for each in entries])
+    return Alert(title, as_markdown(blocks), [each.series for each in findings])
 
 
 def report(state: WatchState, opened: Sequence[str], closed: Sequence[str]) -> Report:
     standing = [commit for commit, each in state.alerts.items() if not each.closed]
     rows = [
-        [word, state.alerts[commit].title, state.alerts[commit].why_closed or _names(state, commit)]
+        [
+            word,
+            state.alerts[commit].title,
+            state.alerts[commit].why_closed or first_of(state.alerts[commit].benchmarks),
+        ]
         for word, commits in (
             ("opened", opened),
             ("closed", closed),
@@ -51,8 +55,3 @@ def report(state: WatchState, opened: Sequence[str], closed: Sequence[str]) -> R
         "alerts": [{"commit": commit, **asdict(each)} for commit, each in state.alerts.items()],
     }
     return Report(blocks, blocks, data)
-
-
-def _names(state: WatchState, commit: str) -> str:
-    first, *others = state.alerts[commit].benchmarks
-    return first + (f" and {len(others)} more" if others else "")

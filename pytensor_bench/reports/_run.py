@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
-from pytensor_bench._analysis.changes import Change
+from pytensor_bench._model.finding import Finding
 from pytensor_bench._revisions import releases
 from pytensor_bench._revisions.history import History
 from pytensor_bench._store.records import Record
@@ -15,7 +15,7 @@ from pytensor_bench.reports.document import Block, Report, Table
 def report(
     records: Sequence[Record],
     units: dict[str, str],
-    changes: Sequence[Change],
+    changes: Sequence[Finding],
     history: History,
 ) -> Report:
     """`units` has an entry for each series that was selected."""
@@ -39,22 +39,22 @@ def report(
     return Report(blocks, blocks, data)
 
 
-def _changes(changes: Sequence[Change], history: History) -> list[Block]:
+def _changes(changes: Sequence[Finding], history: History) -> list[Block]:
     project = releases.TITLES[history.project]
 
-    def table(chosen: list[Change]) -> Table:
+    def table(chosen: list[Finding]) -> Table:
         rows = [
             [
-                each.kind,
+                each.verdict,
                 each.series,
-                *(history.label(end.commit) for end in (each.base, each.head)),
-                change(each.ratio, each.verdict.interval) if each.verdict else "",
+                *(history.label(end) for end in (each.before, each.after)),
+                change(each.ratio, each.interval),
             ]
             for each in chosen
         ]
         return Table(["change", "benchmark", "from", "to", "ratio (interval)"], rows)
 
-    certain = [each for each in changes if each.kind != "unconfirmed"]
+    certain = [each for each in changes if each.verdict != "unconfirmed"]
     blocks: list[Block] = []
     if of_code := [each for each in certain if not each.across_eras]:
         blocks += [f"Changes in {project}. Ratios are from paired processes:", table(of_code)]
@@ -96,14 +96,14 @@ def _revision_data(
     }
 
 
-def _change_data(found: Change) -> dict[str, Any]:
+def _change_data(found: Finding) -> dict[str, Any]:
     return {
         "benchmark": found.series,
-        "base": found.base.commit,
-        "head": found.head.commit,
-        "verdict": found.kind,
+        "base": found.before,
+        "head": found.after,
+        "verdict": found.verdict,
         "ratio": found.ratio,
-        "interval": found.verdict.interval if found.verdict else None,
-        "raw_ratio": found.head.raw_ratio(found.base),
+        "interval": found.interval,
+        "raw_ratio": found.raw_ratio,
         "dependencies_changed": found.across_eras,
     }

@@ -1,0 +1,42 @@
+"""Which findings of one series a later one has undone."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from pytensor_bench._model.finding import Finding
+from pytensor_bench._stats.pairs import TIME_THRESHOLD
+
+_OPPOSITE = {"slower": "faster", "faster": "slower", "broken": "fixed", "fixed": "broken"}
+
+
+def with_undone(findings: Sequence[Finding]) -> list[Finding]:
+    """The same findings, which come oldest first, each with the commit that undid it."""
+    undone = _undone_along(dict(enumerate(findings)))
+    return [replace(each, undone_at=undone.get(key)) for key, each in enumerate(findings)]
+
+
+def is_negligible(remainder: float, size: float) -> bool:
+    """Whether what is left of a change is within the error of measuring it. Both are log ratios."""
+    return remainder < min(size / 2, max(math.log1p(TIME_THRESHOLD), size / 5))
+
+
+def _undone_along(findings: dict[int, Finding]) -> dict[int, str]:
+    """A speed-up undoes the slowdown of its own size, or else the newest ones, and the reverse."""
+    undone: dict[int, str] = {}
+    # What is left of each that still holds.
+    left: dict[int, float] = {}
+    for key, later in findings.items():
+        if later.verdict not in _OPPOSITE:
+            continue
+        size = later.size if later.ratio else math.inf
+        earlier = [k for k in reversed(left) if findings[k].verdict == _OPPOSITE[later.verdict]]
+        alike = [k for k in earlier if is_negligible(abs(left[k] - size), findings[k].size)]
+        for k in sorted(alike, key=lambda k: abs(left[k] - size))[:1] or earlier:
+            paid = min(size, left[k])
+            size, left[k] = size - paid, left[k] - paid
+            if not later.ratio or is_negligible(left[k], findings[k].size):
+                undone[k] = later.after
+                del left[k]
+        left[key] = later.size
+    return undone

@@ -1,0 +1,11 @@
+from pathlib import Path
+
+from pytensor_bench._system import console
+from pytensor_bench.github import comments
+from pytensor_bench.github.api import Repository
+
+
+def comment(repository: Repository, report: Path, commit: str, author: str) -> int:
+    for line in comments.post(repository, report, commit, author):
+        print(console.printable(line))
+    return 0

@@ -1,0 +1,62 @@
+"""All that searches and jobs ask of real revisions. A simulation hands them a subclass."""
+
+from collections.abc import Callable, Sequence
+
+from pytensor_bench._measure import catalogue, commit_range, pairing, side_by_side
+from pytensor_bench._measure.checkpoint import Checkpoint
+from pytensor_bench._measure.pairing import Budget, Comparison
+from pytensor_bench._measure.target import Sources, Target
+from pytensor_bench._measure.turns import Participant, take_turns
+from pytensor_bench._measure.worker_pool import WorkerPool
+from pytensor_bench._model.series import Outcome, Series
+from pytensor_bench._revisions.history import History
+from pytensor_bench._stats import standings
+from pytensor_bench._system import console
+from pytensor_bench.environments.eras import Era
+from pytensor_bench.environments.installs import common_era, ensure_install
+
+
+class Measurer:
+    def __init__(self, history: History, sources: Sources) -> None:
+        self.history, self._sources = history, sources
+
+    def points(self, commits: list[str]) -> list[commit_range.Point]:
+        return commit_range.points(self.history, commits)
+
+    def target(self, commit: str, era: Era | None = None) -> Target:
+        """The commit, installed on this era or on its own."""
+        return Target(ensure_install(self.history.revision(commit), era), self._sources)
+
+    def sides(self, base: str, head: str) -> tuple[Target, Target]:
+        """Both commits, on one era if one runs both."""
+        era = common_era(self.history.revision(base), self.history.revision(head))
+        return self.target(base, era), self.target(head, era)
+
+    def settle(
+        self,
+        comparisons: Sequence[Comparison],
+        budget: Budget,
+        after_each_round: Callable[[], None],
+        is_quiet: bool = False,
+    ) -> None:
+        pairing.settle(comparisons, budget, after_each_round, is_quiet)
+
+    def outcome(self, target: Target, series: Series) -> Outcome:
+        """Whether the series runs, in a new process."""
+        with WorkerPool(target) as pool:
+            participant = Participant(pool, catalogue.as_on(target, series))
+            take_turns([participant])
+        return participant.outcome
+
+    def beside_direct(self, commit: str, members: Sequence[Series]) -> dict[str, float]:
+        """The seconds of a call, for these series of one workload and its direct ones, if any."""
+        target = self.target(commit)
+        chosen = catalogue.with_direct(target, members)
+        if len(chosen) == len(members):
+            return {}
+        console.note(f"Timing {members[0].workload} beside its direct implementations")
+        [standing] = standings.rank(side_by_side.measure(target, chosen)[0])
+        return {row.series.name: row.seconds for row in standing.rows if row.seconds}
+
+    def checkpoint(self, first: str, last: str) -> Checkpoint:
+        return Checkpoint(first, last, str(self._sources))

@@ -1,0 +1,65 @@
+"""asv's list of the benchmarks, benchmarks.json, with what we add to each: its role and library."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pytensor_bench._model.series import Series
+from pytensor_bench._store import records
+from pytensor_bench._system.errors import BenchError
+
+FILE = "benchmarks.json"
+Benchmarks = dict[str, dict[str, Any]]
+# Lists that were stored without roles. Only these methods existed then.
+_ROLES_BY_METHOD = {
+    "time_direct_": "direct",
+    "time_unwrapped_": "unwrapped",
+    "time_gpu_": "gpu",
+    "time_layered": "layered",
+    "time_bare": "bare",
+    "track_cost": "cost",
+    "track_instructions_": "instructions",
+    "track_": "lifecycle",
+    "": "backend",
+}
+
+
+def read(results: Path) -> Benchmarks:
+    path = results / FILE
+    try:
+        benchmarks = dict(json.loads(path.read_bytes()))
+        benchmarks.pop("version", None)
+        series_in(benchmarks)
+    except (FileNotFoundError, *records.DAMAGE):
+        raise BenchError(
+            f"{path} is missing or damaged. Restore it, or measure any benchmark to have it made."
+        ) from None
+    return benchmarks
+
+
+def with_role(benchmark: Mapping[str, Any], series: Series) -> dict[str, Any]:
+    return {**benchmark, records.KEY: {"role": series.role, "library": series.library}}
+
+
+def series_in(benchmarks: Benchmarks) -> dict[str, Series]:
+    """By name. They say what a stored result is, and not how to run it."""
+    return {
+        name: described(name, each["version"], each["unit"], each.get(records.KEY))
+        for benchmark, each in benchmarks.items()
+        for name in records.series_of(benchmark, each["params"])
+    }
+
+
+def described(
+    name: str, version: str = "", unit: str = "", notes: Mapping[str, Any] | None = None
+) -> Series:
+    benchmark, bracket, params = name.partition("(")
+    owner, _, method = benchmark.rpartition(".")
+    if notes is None:
+        prefix = next(filter(method.startswith, _ROLES_BY_METHOD))
+        notes = {"role": _ROLES_BY_METHOD[prefix], "library": method.rpartition("_")[2]}
+    workload, role, library = owner + bracket + params, notes["role"], notes["library"]
+    return Series(
+        name, benchmark, None, workload, role, library, None, unit, version, 0, None, False
+    )
