@@ -1,4 +1,5 @@
 import ast
+import graphlib
 import re
 
 import pytest
@@ -95,3 +96,12 @@ def test_no_module_of_the_host_has_a_variable_to_fill():
     empty = re.compile(r"^\w+(: .*)? = (\[\]|\{\}|set\(\)|defaultdict\(.*\))$|^ +global ", re.M)
     filled = [path for path in HOST.rglob("*.py") if empty.search(path.read_text("utf-8"))]
     assert filled == [HOST / "_released/names.py"]
+
+
+def test_the_harness_has_no_circle_of_imports_even_for_types():
+    needs = {}
+    for path in (bundle.BENCHMARKS / "harness").glob("*.py"):
+        nodes = [n for n in ast.walk(ast.parse(path.read_bytes())) if getattr(n, "level", 0)]
+        needs[path.stem] = {node.module or alias.name for node in nodes for alias in node.names}
+    order = list(graphlib.TopologicalSorter(needs).static_order())
+    assert order.index("case") < order.index("trial") < order.index("workload")

@@ -3,7 +3,7 @@ from typing import Any
 
 import numpy as np
 
-from ..harness import Values, Workload, gaps, jax, jnp, numba, pt, scan, torch
+from ..harness import Values, Workload, jax, jnp, numba, pt, scan, torch, unsupported
 
 LENGTH = 100
 SMOOTHING, SLACK, LIMIT = 0.1, 0.5, 3.5
@@ -13,7 +13,7 @@ class Cusum(Workload):
     """An adaptive CUSUM chart: three scalar states, with their traces and the alarms."""
 
     keeps = {"Scan"}
-    skips = [gaps.TORCH_SCAN]
+    skips = [unsupported.TORCH_SCAN]
     counted_params = []
 
     def values(self, rng: np.random.Generator) -> Values:

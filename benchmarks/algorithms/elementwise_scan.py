@@ -3,7 +3,7 @@ from typing import Any
 
 import numpy as np
 
-from ..harness import Values, Workload, gaps, jax, jnp, numba, scan, torch
+from ..harness import Values, Workload, jax, jnp, numba, scan, torch, unsupported
 
 
 class ElementwiseScan(Workload):
@@ -11,7 +11,7 @@ class ElementwiseScan(Workload):
 
     keeps = {"Scan"}
     excluding = ["scan_push_out_seq"]
-    skips = [gaps.TORCH_SCAN]
+    skips = [unsupported.TORCH_SCAN]
     counted_params = []
 
     def values(self, rng: np.random.Generator) -> Values:

@@ -3,7 +3,7 @@ from typing import Any
 
 import numpy as np
 
-from ..harness import Values, Workload, gaps, jax, jnp, numba, pt, scan, torch
+from ..harness import Values, Workload, jax, jnp, numba, pt, scan, torch, unsupported
 
 
 class Fibonacci(Workload):
@@ -13,7 +13,7 @@ class Fibonacci(Workload):
     param_names = ["steps"]
     steps: int
     keeps = {"Scan"}
-    skips = [gaps.TORCH_SCAN]
+    skips = [unsupported.TORCH_SCAN]
     tracks_unwrapped = True
     counted_params = [1000]
 

@@ -3,7 +3,7 @@ from typing import Any
 
 import numpy as np
 
-from ..harness import Values, Workload, gaps, jax, numba, pt, scan, torch
+from ..harness import Values, Workload, jax, numba, pt, scan, torch, unsupported
 
 STEPS = 500
 
@@ -15,7 +15,7 @@ class KalmanFilter(Workload):
     """
 
     keeps = {"Scan"}
-    skips = [gaps.TORCH_SCAN]
+    skips = [unsupported.TORCH_SCAN]
     counted_params = []
 
     def values(self, rng: np.random.Generator) -> Values:

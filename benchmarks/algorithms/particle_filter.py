@@ -3,7 +3,7 @@ from typing import Any
 
 import numpy as np
 
-from ..harness import Values, Workload, gaps, jax, jnp, numba, pt, scan, torch
+from ..harness import Values, Workload, jax, jnp, numba, pt, scan, torch, unsupported
 
 PARTICLES, STEPS = 2000, 300
 PERSISTENCE, VARIANCE = 0.95, 0.05
@@ -18,7 +18,7 @@ class ParticleFilter(Workload):
     """
 
     keeps = {"Scan"}
-    skips = [gaps.TORCH_SCAN, gaps.JAX_SEARCHSORTED]
+    skips = [unsupported.TORCH_SCAN, unsupported.JAX_SEARCHSORTED]
 
     def values(self, rng: np.random.Generator) -> Values:
         states = [0.0]

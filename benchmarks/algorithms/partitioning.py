@@ -3,7 +3,7 @@ from typing import Any
 
 import numpy as np
 
-from ..harness import Values, Workload, gaps, jax, jnp, numba, pt, scan, torch
+from ..harness import Values, Workload, jax, jnp, numba, pt, scan, torch, unsupported
 
 LENGTH, SHORTEST = 100, 3
 PENALTY = float(2 * np.log(LENGTH))
@@ -15,7 +15,7 @@ class OptimalPartitioning(Workload):
     """The cheapest split of each prefix of a series into segments: a Scan inside a Scan."""
 
     keeps = {"Scan": 2}
-    skips = [gaps.TORCH_SCAN]
+    skips = [unsupported.TORCH_SCAN]
 
     def values(self, rng: np.random.Generator) -> Values:
         return {"x": rng.normal(np.repeat([0.0, 3.0, -1.0, 2.0], LENGTH // 4))}

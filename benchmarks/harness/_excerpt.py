@@ -7,13 +7,14 @@ from collections.abc import Collection
 from types import ModuleType
 from typing import Any
 
+from ._work import Work
 from .workload import Workload
 
 _PACKAGE = __name__.partition(".")[0]
 
 
 class Excerpt:
-    def __init__(self, kind: type[Workload], methods: Collection[str]) -> None:
+    def __init__(self, kind: type[Work], methods: Collection[str]) -> None:
         self.imports: set[str] = set()
         # Each comes after what it needs.
         self.definitions: list[str] = []

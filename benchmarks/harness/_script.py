@@ -3,10 +3,10 @@
 import tokenize
 
 from ._excerpt import Excerpt
+from ._work import Work
 from .backends import Backend
 from .case import _SEED, Case
 from .files import FileWorkload
-from .workload import Workload
 
 _IMPORTS = {"import timeit", "import numpy as np", "import pytensor"}
 _TIMING = """\
@@ -56,7 +56,7 @@ if not isinstance(values, list | tuple):
 arguments = [each.type.filter(value) for each, value in zip(inputs, values)]"""
 
 
-def _building(workload: Workload, has_updates: bool) -> str:
+def _building(workload: Work, has_updates: bool) -> str:
     shape = "x.shape" if workload.static_shapes else "(None,) * x.ndim"
     lines = [
         f"workload = {type(workload).__name__}()",
@@ -72,7 +72,7 @@ def _building(workload: Workload, has_updates: bool) -> str:
     return "\n".join(lines)
 
 
-def _mode(backend: Backend, workload: Workload) -> str:
+def _mode(backend: Backend, workload: Work) -> str:
     mode = f'pytensor.compile.mode.get_mode("{backend.mode_name}")'
     if not backend.mode_name:
         mode = 'pytensor.compile.mode.Mode(linker="cvm", optimizer="fast_run")'

@@ -3,14 +3,13 @@
 import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from . import compat, guards, runtimes
+from ._table import ENTRIES
+from ._work import Work
 from .graphs import Graph
 from .libraries import pytensor
-
-if TYPE_CHECKING:
-    from .workload import Workload
 
 
 @dataclass(frozen=True)
@@ -23,13 +22,13 @@ class Backend:
     # The large package that the host must install first.
     layer: str | None = None
 
-    def mode(self, workload: "Workload") -> Any:
+    def mode(self, workload: Work) -> Any:
         modes = importlib.import_module("pytensor.compile.mode")
         mode = modes.get_mode(self.mode_name or modes.Mode(linker="cvm", optimizer="fast_run"))
         compat.forget_earlier_functions(mode.linker)
         return mode.excluding(*workload.excluding) if workload.excluding else mode
 
-    def compile(self, graph: Graph, workload: "Workload") -> Any:
+    def compile(self, graph: Graph, workload: Work) -> Any:
         self.runtime.start()
         function = pytensor.function(
             graph.inputs,
@@ -41,7 +40,7 @@ class Backend:
         function.trust_input = workload.trust_input
         return function
 
-    def verify(self, function: Any, workload: "Workload") -> None:
+    def verify(self, function: Any, workload: Work) -> None:
         guards.revision_is_the_labelled_one()
         guards.linker_is(function, self.linker)
         guards.graph_is_intact(function, workload)
@@ -68,17 +67,10 @@ def _virtual_machine(function: Any) -> Callable[..., Any]:
     return call
 
 
-BACKENDS = {
-    backend.name: backend
-    for backend in (
-        Backend("c", None, "VMLinker", runtimes.NumPy()),
-        Backend("numba", "NUMBA", "NumbaLinker", runtimes.Numba()),
-        Backend("jax", "JAX", "JAXLinker", runtimes.Jax()),
-        Backend("torch", "PYTORCH", "PytorchLinker", runtimes.Torch(), "torch"),
-    )
-}
+def _backend(name: str, entry: dict[str, Any]) -> Backend:
+    runtime = getattr(runtimes, entry["runtime"])()
+    return Backend(name, entry.get("mode"), entry["linker"], runtime, entry.get("layer"))
 
-CUDA_BACKENDS = {
-    "jax": Backend("jax", "JAX", "JAXLinker", runtimes.JaxOnCuda(), "jax-cuda"),
-    "torch": Backend("torch", "PYTORCH", "PytorchLinker", runtimes.TorchOnCuda(), "torch-cuda"),
-}
+
+BACKENDS = {name: _backend(name, entry) for name, entry in ENTRIES.items()}
+CUDA_BACKENDS = {name: _backend(name, e | e["cuda"]) for name, e in ENTRIES.items() if "cuda" in e}

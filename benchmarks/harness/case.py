@@ -1,19 +1,16 @@
 """One workload at one set of parameters: its inputs, and the answers that they must give."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from ._work import Work
 from .arrays import aligned_copy, identical
 from .errors import Rejected
 from .graphs import Graph, as_list
-
-if TYPE_CHECKING:
-    from .backends import Backend
-    from .workload import Workload
 
 _SEED, _OTHER_SEED = 1632, 1101
 
@@ -27,7 +24,7 @@ class Problem:
 
 
 class Case:
-    def __init__(self, workload: "Workload") -> None:
+    def __init__(self, workload: Work) -> None:
         self.workload = workload
         values = workload.values(np.random.default_rng(_SEED))
         self.names = list(values)
@@ -37,7 +34,7 @@ class Case:
                 "the inputs are not seeded: draw them from the generator that values() is given"
             )
         # Each backend's function, so that it is compiled once.
-        self.functions: dict[Backend, Any] = {}
+        self.functions: dict[Hashable, Any] = {}
 
     def symbolic(self) -> Graph:
         return self.workload.symbolic(dict(zip(self.names, self.inputs, strict=True)))

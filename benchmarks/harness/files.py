@@ -13,14 +13,14 @@ from typing import Any
 
 import numpy as np
 
+from ._table import DIRECT
 from .backends import BACKENDS
 from .errors import WorkloadFileError, describe
-from .gaps import Skip
 from .graphs import Graph, as_list
 from .libraries import pytensor
+from .unsupported import Skip
 from .workload import Values, Workload
 
-_DIRECT = ("direct_numpy", "direct_numba", "direct_jax", "direct_torch")
 _SETTINGS: dict[str, type | tuple[type, ...]] = {
     "revision": (int, str),
     "skips": dict,
@@ -137,7 +137,7 @@ def _declared(path: Path) -> dict[str, Any]:
         )
     declared["skips"] = [Skip(name, why) for name, why in skips.items()]
     declared.setdefault("revision", _digest(tree))
-    return declared | {name: _direct(name) for name in _DIRECT if name in defined}
+    return declared | {name: _direct(name) for name in DIRECT if name in defined}
 
 
 def _top_level(tree: ast.Module) -> dict[str, ast.stmt]:

@@ -4,17 +4,15 @@ import os
 import sys
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from . import graphs
+from ._work import Work
 from .arrays import identical
 from .case import Problem
 from .errors import Rejected
-
-if TYPE_CHECKING:
-    from .workload import Workload
 
 _THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
 
@@ -42,7 +40,7 @@ def linker_is(function: Any, linker: str) -> None:
         raise Rejected("the C backend fell back to Python: check that g++ works")
 
 
-def graph_is_intact(function: Any, workload: "Workload") -> None:
+def graph_is_intact(function: Any, workload: Work) -> None:
     fgraph = function.maker.fgraph
     if constant := graphs.constant_outputs(fgraph):
         raise Rejected(f"output {constant[0]} was constant-folded: no input leads to it")
@@ -55,9 +53,7 @@ def graph_is_intact(function: Any, workload: "Workload") -> None:
             )
 
 
-def answer_is_right(
-    outputs: list[np.ndarray], problem: Problem, workload: "Workload", when: str
-) -> None:
+def answer_is_right(outputs: list[np.ndarray], problem: Problem, workload: Work, when: str) -> None:
     if len(outputs) != len(problem.answer):
         raise Rejected(f"{len(outputs)} outputs, where the reference has {len(problem.answer)}")
     for position, (got, wanted) in enumerate(zip(outputs, problem.answer, strict=True)):

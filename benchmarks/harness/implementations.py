@@ -6,16 +6,14 @@ import subprocess
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from . import runtimes
+from ._work import Work
 from .backends import BACKENDS, CUDA_BACKENDS, Backend
 from .case import Case
-
-if TYPE_CHECKING:
-    from .workload import Workload
 
 
 class Implementation(ABC):
@@ -25,12 +23,12 @@ class Implementation(ABC):
     runtime: runtimes.NumPy
 
     @abstractmethod
-    def is_offered_by(self, workload: type["Workload"]) -> bool: ...
+    def is_offered_by(self, workload: type[Work]) -> bool: ...
 
     @abstractmethod
     def build(self, case: Case) -> Callable[..., Any]: ...
 
-    def skip_reason(self, workload: type["Workload"]) -> str | None:
+    def skip_reason(self, workload: type[Work]) -> str | None:
         return None
 
     def place(self, array: np.ndarray) -> Any:
@@ -46,10 +44,10 @@ class Compiled(Implementation):
         self.backend = backend
         self.library, self.layer, self.runtime = backend.name, backend.layer, backend.runtime
 
-    def is_offered_by(self, workload: type["Workload"]) -> bool:
+    def is_offered_by(self, workload: type[Work]) -> bool:
         return True
 
-    def skip_reason(self, workload: type["Workload"]) -> str | None:
+    def skip_reason(self, workload: type[Work]) -> str | None:
         return next(filter(None, (skip.explain(self.library) for skip in workload.skips)), None)
 
     def build(self, case: Case) -> Callable[..., Any]:
@@ -68,7 +66,7 @@ class Unwrapped(Compiled):
 
     role = "unwrapped"
 
-    def is_offered_by(self, workload: type["Workload"]) -> bool:
+    def is_offered_by(self, workload: type[Work]) -> bool:
         return workload.tracks_unwrapped
 
     def build(self, case: Case) -> Callable[..., Any]:
@@ -81,10 +79,10 @@ class Unwrapped(Compiled):
 class OnCuda(Compiled):
     role = "gpu"
 
-    def is_offered_by(self, workload: type["Workload"]) -> bool:
+    def is_offered_by(self, workload: type[Work]) -> bool:
         return bool(workload.gpu_params)
 
-    def skip_reason(self, workload: type["Workload"]) -> str | None:
+    def skip_reason(self, workload: type[Work]) -> str | None:
         return super().skip_reason(workload) or (None if has_cuda_device() else "no CUDA device")
 
 
@@ -98,7 +96,7 @@ class Direct(Implementation):
     layer: str | None
     runtime: runtimes.NumPy
 
-    def is_offered_by(self, workload: type["Workload"]) -> bool:
+    def is_offered_by(self, workload: type[Work]) -> bool:
         return hasattr(workload, self.method)
 
     def build(self, case: Case) -> Callable[..., Any]:

@@ -1,7 +1,7 @@
 """Moving a worker's objects to chance places in memory.
 
 The system moves whole pages. Within a page, one install would put each object in the same place
-in every process, and that piece of luck would pass for a change in the code.
+in every process, and that memory layout would pass for a change in the code.
 """
 
 import random

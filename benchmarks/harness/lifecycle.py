@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -79,19 +79,20 @@ class Stage(ABC):
 
 
 class OnBackends(Stage):
+    """It has a `track_*()` method for each of these, such as `track_c`."""
+
     backends: Sequence[str] = list(BACKENDS)
 
-    def track_c(self, subject: str) -> object:
-        return self.measure("c", (subject,))
 
-    def track_numba(self, subject: str) -> object:
-        return self.measure("numba", (subject,))
+def _tracking(backend: str) -> Callable[[Stage, str], object]:
+    def track(self: Stage, subject: str) -> object:
+        return self.measure(backend, (subject,))
 
-    def track_jax(self, subject: str) -> object:
-        return self.measure("jax", (subject,))
+    return track
 
-    def track_torch(self, subject: str) -> object:
-        return self.measure("torch", (subject,))
+
+for _name in BACKENDS:
+    setattr(OnBackends, f"track_{_name}", _tracking(_name))
 
 
 class Runs:

@@ -5,23 +5,21 @@ import json
 import os
 import sys
 import traceback
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from . import (
     _implementation,
     _script,
-    catalogue,
-    dispatch,
-    fingerprints,
     inspection,
     instructions,
     layout,
     lifecycle,
     profiling,
-    workload,
 )
-from .backends import BACKENDS, Backend
+from ._sources import Source, all_sources
+from .backends import Backend
 from .case import Case
 from .errors import describe
 from .libraries import imported_versions
@@ -30,15 +28,17 @@ from .trial import Trial
 
 
 class _Requests:
-    def __init__(self) -> None:
-        self._entries = catalogue.discover()
+    def __init__(self, sources: Sequence[Source]) -> None:
+        self._sources = sources
+        listed = [(source, each) for source in sources for each in source.series()]
+        self._source_of = {each["name"]: source for source, each in listed}
+        self._series = {each["name"]: each for _, each in listed}
 
     def list(self) -> Any:
-        return [entry.description for entry in self._entries.values()]
+        return list(self._series.values())
 
     def load(self, name: str) -> None:
-        """Build the inputs alone, which runs a user's file."""
-        self._entries[name].owner().setup(*self._entries[name].params)
+        self._source_of[name].load(name)
 
     def prepare(self, name: str, unwrapped: bool = False) -> int | None:
         """Return the number of calls in a batch, if it is timed in batches."""
@@ -51,7 +51,7 @@ class _Requests:
         return batches.calls if batches and not instructions.are_counted() else None
 
     def match(self, name: str, unwrapped: bool, calls: int, folder: str) -> None:
-        """Do as the other processes of a race do: as many calls a batch, on the same inputs."""
+        """Make as many calls a batch as the other processes do, on the same input pages."""
         measurable: Any = self._measurable(name, unwrapped)
         measurable.batches.calls = calls
         if isinstance(measurable, Trial):
@@ -76,7 +76,7 @@ class _Requests:
 
     def script(self, name: str) -> str | None:
         compiled = self._compiled(name)
-        is_call = self._entries[name].method.role == "backend"
+        is_call = self._series[name]["role"] == "backend"
         return _script.of(*compiled) if compiled and is_call else None
 
     def profile(self, name: str) -> Any:
@@ -88,19 +88,18 @@ class _Requests:
 
     def allocations(self, name: str) -> float | None:
         trial = self._measurable(name, unwrapped=False)
-        if not isinstance(trial, Trial) or self._entries[name].method.library != "numba":
+        if not isinstance(trial, Trial) or self._series[name]["library"] != "numba":
             return None
         return profiling.allocations(trial.batches.run, trial.batches.calls)
 
     def op_shares(self, name: str) -> dict[str, float]:
         compiled = self._compiled(name)
-        is_call = self._entries[name].method.role != "lifecycle"
+        is_call = self._series[name]["role"] != "lifecycle"
         return profiling.by_op(*compiled) if compiled and is_call else {}
 
     def release(self) -> None:
-        workload.forget_compiled()
-        lifecycle.runs_of.cache_clear()
-        dispatch.twins_of.cache_clear()
+        for source in self._sources:
+            source.release()
         gc.collect()
         # What is left is the libraries' own, and looking through it again would take 0.1 s.
         gc.freeze()
@@ -109,23 +108,13 @@ class _Requests:
         return imported_versions()
 
     def fingerprint(self, name: str) -> str:
-        return fingerprints.of(self._entries[name].owner, self._entries[name].params)
+        return self._source_of[name].signature(name)
 
     def _compiled(self, name: str) -> tuple[Case, Backend] | None:
-        """The case and the backend, if PyTensor compiles anything for the series."""
-        entry = self._entries[name]
-        backend = BACKENDS.get(entry.method.library or "")
-        if not backend or entry.method.role == "direct" or entry.method.subject != "pytensor":
-            return None
-        if entry.method.role == "lifecycle":
-            return workload.case_of(*entry.owner.subjects[entry.params[0]]), backend
-        return workload.case_of(entry.owner, entry.params), backend
+        return self._source_of[name].compiled(name)
 
     def _measurable(self, name: str, unwrapped: bool) -> Measurable:
-        entry = self._entries[name]
-        prepare = entry.method.prepare_unwrapped if unwrapped else entry.method.prepare
-        assert prepare is not None
-        return prepare(entry.params)
+        return self._source_of[name].prepare(name, unwrapped)
 
 
 def serve() -> None:
@@ -136,7 +125,7 @@ def serve() -> None:
     questions, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    requests = _Requests()
+    requests = _Requests(all_sources())
     for line in questions:
         request = json.loads(line)
         try:

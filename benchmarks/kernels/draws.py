@@ -3,7 +3,7 @@ from typing import Any
 
 import numpy as np
 
-from ..harness import Values, WithUpdates, compat, gaps
+from ..harness import Values, WithUpdates, compat, unsupported
 from .base import Kernel
 
 
@@ -12,7 +12,7 @@ class NormalDraws(Kernel):
 
     params = [100, 100_000]
     keeps = {"RandomVariable"}
-    skips = [gaps.TORCH_RANDOM]
+    skips = [unsupported.TORCH_RANDOM]
     is_random = True
 
     def values(self, rng: np.random.Generator) -> Values:

@@ -3,7 +3,7 @@ from typing import Any
 
 import numpy as np
 
-from ..harness import Values, gaps, pt, pytensor, scipy
+from ..harness import Values, pt, pytensor, scipy, unsupported
 from .base import LAYOUTS, Kernel
 
 
@@ -57,7 +57,7 @@ class GammalnGradient(Kernel):
 
     params = [16, 100_000]
     keeps = {"Elemwise"}
-    skips = [gaps.TORCH_SPECIAL]
+    skips = [unsupported.TORCH_SPECIAL]
 
     def values(self, rng: np.random.Generator) -> Values:
         return {"x": rng.uniform(2, 20, self.n)}
@@ -74,7 +74,7 @@ class ProbitGradient(Kernel):
 
     params = [16, 100_000]
     keeps = {"Elemwise"}
-    skips = [gaps.TORCH_SPECIAL]
+    skips = [unsupported.TORCH_SPECIAL]
 
     def values(self, rng: np.random.Generator) -> Values:
         return {"x": rng.normal(size=self.n)}
@@ -92,7 +92,11 @@ class GammaincGradient(Kernel):
 
     params = [16, 5000]
     keeps = {"ScalarLoop"}
-    skips = [gaps.NUMBA_SCALAR_LOOP, gaps.JAX_SCALAR_LOOP, gaps.TORCH_SCALAR_LOOP]
+    skips = [
+        unsupported.NUMBA_SCALAR_LOOP,
+        unsupported.JAX_SCALAR_LOOP,
+        unsupported.TORCH_SCALAR_LOOP,
+    ]
     # PyTensor cuts its series off, and the reference is a finite difference.
     tolerance = 1e-6
 

@@ -3,7 +3,7 @@ from typing import Any
 
 import numpy as np
 
-from ..harness import Values, gaps, pt, pytensor, scipy
+from ..harness import Values, pt, pytensor, scipy, unsupported
 from .base import Kernel
 
 
@@ -17,7 +17,7 @@ class Cholesky(Kernel):
 
     params = [4, 300]
     keeps = {"Cholesky"}
-    skips = [gaps.TORCH_LINEAR_ALGEBRA]
+    skips = [unsupported.TORCH_LINEAR_ALGEBRA]
 
     def values(self, rng: np.random.Generator) -> Values:
         return {"covariance": _positive_definite(rng, self.n)}
@@ -69,7 +69,7 @@ class Solve(Kernel):
 
     params = [4, 300]
     keeps = {"SolveBase"}
-    skips = [gaps.TORCH_LINEAR_ALGEBRA]
+    skips = [unsupported.TORCH_LINEAR_ALGEBRA]
 
     def values(self, rng: np.random.Generator) -> Values:
         return {"a": _positive_definite(rng, self.n), "b": rng.normal(size=self.n)}

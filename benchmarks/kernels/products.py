@@ -3,7 +3,7 @@ from typing import Any
 
 import numpy as np
 
-from ..harness import Values, compat, gaps, pt
+from ..harness import Values, compat, pt, unsupported
 from .base import LAYOUTS, Kernel
 
 
@@ -65,7 +65,7 @@ class Convolution(Kernel):
 
     params = [24, 100_000]
     keeps = {"Convolve1d|Conv1d"}
-    skips = [gaps.CONVOLUTION, gaps.TORCH_CONVOLUTION]
+    skips = [unsupported.CONVOLUTION, unsupported.TORCH_CONVOLUTION]
 
     def values(self, rng: np.random.Generator) -> Values:
         return {"signal": rng.normal(size=self.n), "weights": rng.uniform(size=12)}

@@ -3,7 +3,7 @@ from typing import Any
 
 import numpy as np
 
-from ..harness import Values, gaps, pt, pytensor, scan, scipy
+from ..harness import Values, pt, pytensor, scan, scipy, unsupported
 from .base import Kernel
 
 
@@ -12,7 +12,7 @@ class Autoregression(Kernel):
 
     params = [10, 5000]
     keeps = {"Scan"}
-    skips = [gaps.TORCH_SCAN]
+    skips = [unsupported.TORCH_SCAN]
 
     def values(self, rng: np.random.Generator) -> Values:
         return {"shocks": rng.normal(size=self.n), "weights": rng.uniform(0.1, 0.4, 2)}
@@ -35,7 +35,7 @@ class ScanGradient(Kernel):
 
     params = [5, 500]
     keeps = {"Scan": 2}
-    skips = [gaps.TORCH_SCAN, gaps.JAX_SCAN_GRADIENT]
+    skips = [unsupported.TORCH_SCAN, unsupported.JAX_SCAN_GRADIENT]
     counted_params = [500]
     units = 16
 
@@ -72,7 +72,7 @@ class Jacobian(Kernel):
     """`pytensor.gradient.jacobian` of one dense layer, which PyTensor builds row by row."""
 
     params = [4, 200]
-    skips = [gaps.TORCH_SCAN]
+    skips = [unsupported.TORCH_SCAN]
     keeps = {"Scan"}
 
     def values(self, rng: np.random.Generator) -> Values:

@@ -2,7 +2,7 @@ from typing import Any
 
 import numpy as np
 
-from ..harness import gaps, scipy
+from ..harness import scipy, unsupported
 from .base import Library, Model, normal
 
 
@@ -11,7 +11,7 @@ class GaussianProcess(Model):
 
     dimensions = 3
     keeps = {"Cholesky"}
-    skips = [gaps.TORCH_LINEAR_ALGEBRA]
+    skips = [unsupported.TORCH_LINEAR_ALGEBRA]
     points = 200
 
     def generate(self, rng: np.random.Generator) -> tuple[np.ndarray, ...]:

@@ -2,7 +2,7 @@ from typing import Any
 
 import numpy as np
 
-from ..harness import gaps, scipy
+from ..harness import scipy, unsupported
 from .base import Library, Model, normal
 
 
@@ -58,7 +58,7 @@ class LogisticRegression(Model):
     """10,000 rows of 25 predictors: two matrix-vector products and a softplus."""
 
     dimensions = 25
-    skips = [gaps.TORCH_SPECIAL]
+    skips = [unsupported.TORCH_SPECIAL]
 
     def generate(self, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
         design = rng.normal(size=(10_000, self.dimensions))

@@ -2,7 +2,7 @@ from typing import Any
 
 import numpy as np
 
-from ..harness import gaps, scipy
+from ..harness import scipy, unsupported
 from .base import Library, Model, normal
 
 
@@ -10,7 +10,7 @@ class StochasticVolatility(Model):
     """Student-t returns whose log scale takes a random walk of 3,000 steps: long vectors."""
 
     dimensions = 2 + 3000
-    skips = [gaps.TORCH_SPECIAL]
+    skips = [unsupported.TORCH_SPECIAL]
 
     def generate(self, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
         log_scales = rng.normal(0, 0.02, self.dimensions - 2).cumsum()
@@ -38,7 +38,7 @@ class StateSpace(Model):
     states, observed, steps = 4, 2, 200
     dimensions = 2 * states + observed
     keeps = {"Scan": 2}
-    skips = [gaps.TORCH_SCAN, gaps.JAX_SCAN_GRADIENT]
+    skips = [unsupported.TORCH_SCAN, unsupported.JAX_SCAN_GRADIENT]
 
     def generate(self, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
         coupling = rng.normal(0, 0.2, (self.states, self.states))

@@ -1,17 +1,10 @@
 // A workload's data as a Plotly figure.
 "use strict";
 
-const LIBRARIES = ["c", "numba", "jax", "torch", "numpy"];
 const MOST_TICKS = 20;
 
 // Plotly reads some HTML in its labels.
 const asText = (text) => text.replace(/&/g, "&amp;").replace(/</g, "&lt;").replace(/>/g, "&gt;");
-
-function tintOf(implementation) {
-  const library = implementation.split("_").at(-1);
-  const fallback = { layered: "numba", bare: "numpy" }[library] ?? "c";
-  return `--${LIBRARIES.includes(library) ? library : fallback}`;
-}
 
 // Plotly needs a colour itself, and not a variable that holds one for each theme.
 function colour(variable) {
@@ -32,7 +25,7 @@ function linesFor(workload, show) {
   return workload.lines.filter(wanted[show]);
 }
 
-function lineTrace(line, show, commits) {
+function lineTrace(line, style, show, commits) {
   const isSteady = show === "steady" || show === "gap";
   const values = isSteady ? line.steady : line.raw;
   const breaks = new Set(isSteady ? line.chainStarts : []);
@@ -45,7 +38,7 @@ function lineTrace(line, show, commits) {
     margins.push((value * line.margins[i]) / 1e4);
     text.push(asText(`${commits[place].label}: ${commits[place].subject.slice(0, 70)}`));
   });
-  const tint = colour(tintOf(line.implementation));
+  const tint = colour(style.tint);
   const amount = show === "gap" ? "%{y:.3r}x" : `%{y:.4s}${suffix(line.unit)}`;
   return {
     x,
@@ -53,7 +46,7 @@ function lineTrace(line, show, commits) {
     text,
     name: asText(line.implementation),
     mode: "lines+markers",
-    line: { color: tint, width: 2, dash: line.implementation.includes("_") ? "dot" : "solid" },
+    line: { color: tint, width: 2, dash: style.isDotted ? "dot" : "solid" },
     marker: { size: x.length > 200 ? 3 : 7 },
     error_y: { array: margins, visible: isSteady, thickness: 1, width: x.length > 200 ? 0 : 3 },
     hovertemplate: `${amount}<br>%{text}`,
@@ -61,13 +54,13 @@ function lineTrace(line, show, commits) {
 }
 
 // Direct code holds no PyTensor, so its steady time is one level.
-function directTrace(implementation, seconds, commits) {
+function directTrace(implementation, seconds, style, commits) {
   return {
     x: [0, commits.length - 1],
     y: [seconds, seconds],
     name: asText(implementation),
     mode: "lines",
-    line: { color: colour(tintOf(implementation)), width: 1.5, dash: "dot" },
+    line: { color: colour(style.tint), width: 1.5, dash: "dot" },
     hovertemplate: "%{y:.3s}s",
   };
 }
@@ -123,8 +116,10 @@ function figure(workload, commits, { show, hidden, range, isLinear }, width) {
   const lines = linesFor(workload, show).filter((line) => !hidden.has(line.implementation));
   const direct = Object.entries(show === "steady" ? workload.direct : {});
   const data = [
-    ...lines.map((line) => lineTrace(line, show, commits)),
-    ...direct.filter(([name]) => !hidden.has(name)).map((each) => directTrace(...each, commits)),
+    ...lines.map((line) => lineTrace(line, workload.styles[line.implementation], show, commits)),
+    ...direct
+      .filter(([name]) => !hidden.has(name))
+      .map(([name, seconds]) => directTrace(name, seconds, workload.styles[name], commits)),
     failureTrace(lines, commits),
   ];
   const isInView = (trace, x) => trace.mode === "lines" || (x >= range[0] && x <= range[1]);

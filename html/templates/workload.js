@@ -52,7 +52,7 @@ function showWorkload(data) {
   workload = data;
   document.title = document.querySelector("#name").textContent = controls.w.value = data.name;
   document.querySelector("#about").textContent = data.about;
-  listChangesAndGaps();
+  listChangesAndFailures();
   draw();
 }
 
@@ -118,12 +118,12 @@ function legendEntry(name) {
   };
   const box = element("input", { type: "checkbox", value: name, onchange });
   const label = element("label", {}, box, ` ${name.replaceAll("_", " ")}`);
-  label.style.setProperty("--tint", `var(${tintOf(name)})`);
-  label.style.setProperty("--stroke", name.includes("_") ? "dotted" : "solid");
+  label.style.setProperty("--tint", `var(${workload.styles[name].tint})`);
+  label.style.setProperty("--stroke", workload.styles[name].isDotted ? "dotted" : "solid");
   return label;
 }
 
-function listChangesAndGaps() {
+function listChangesAndFailures() {
   const link = (place) =>
     element("a", { href: `revisions.html#${commits[place].hash}` }, commits[place].label);
   const row = (kind, line, text, from, to) =>
@@ -137,14 +137,14 @@ function listChangesAndGaps() {
     );
   const changes = workload.lines.flatMap((line) => line.changes.map((each) => ({ line, ...each })));
   changes.sort((a, b) => b.place - a.place);
-  const gaps = workload.lines.flatMap((line) => stretches(line).map((each) => ({ line, ...each })));
+  const failures = workload.lines.flatMap((line) => stretches(line).map((each) => ({ line, ...each })));
   fill("#changes", changes.map((each) => row(each.kind, each.line, each.size, each.from, each.place)));
-  fill("#failures", gaps.map((each) => row(each.status, each.line, each.reason, each.place, each.last)));
+  fill("#failures", failures.map((each) => row(each.status, each.line, each.reason, each.place, each.last)));
   const links = workload.lines.map((line) => element("a", { href: line.asv }, line.name.split("(")[0].split(".").at(-1)));
   document.querySelector("#asv").replaceChildren("In asv's pages:", ...links.flatMap((each) => [" ", each]));
 }
 
-// Failures in a row with one reason are one gap.
+// Failures in a row with one reason are listed once.
 function stretches(line) {
   const found = [];
   for (const failure of line.failures) {

@@ -7,13 +7,14 @@ import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from pytensor_bench._measure.target import Target
+from pytensor_bench._measure import backends
+from pytensor_bench._measure.target import Target, pattern_for
 from pytensor_bench._measure.worker import BrokenError, Worker, WorkloadFileError
 from pytensor_bench._model.series import Series
 from pytensor_bench._system.errors import BenchError
 
 SUITES = ("quick", "core", "full")
-BACKENDS = ("c", "numba", "jax", "torch")
+BACKENDS = tuple(backends.BACKENDS)
 
 
 @functools.lru_cache(maxsize=256)
@@ -69,7 +70,7 @@ class Selection:
     def of(self, target: Target) -> list[Series]:
         suites = tomllib.loads((target.sources.benchmarks / "suites.toml").read_text("utf-8-sig"))
         filters = [self.patterns, suites[self.suite] if self.suite else ()]
-        filters.append([rf"^user\.{name}\." for name in self.user_classes])
+        filters.append([pattern_for(name) for name in self.user_classes])
         chosen = [
             series
             for series in all_series(target)

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from pytensor_bench._measure import catalogue
+from pytensor_bench._measure import backends, catalogue
 from pytensor_bench._measure.target import Target
 from pytensor_bench._measure.turns import Participant, take_turns
 from pytensor_bench._measure.worker_pool import WorkerPool
@@ -84,7 +84,7 @@ def new_pairs(
     series: Series, error_rate: float, across_eras: bool, threshold: float | None = None
 ) -> Pairs:
     spread, usual = 0.0 if series.unit == "nodes" else None, TIME_THRESHOLD
-    if series.is_counted and series.library in ("jax", "torch"):
+    if series.is_counted and series.library in backends.WITH_THREADS:
         spread, usual = _COUNT_SPREAD_WITH_THREADS, _COUNT_THRESHOLD_WITH_THREADS
     elif series.is_counted:
         spread, usual = _COUNT_SPREAD, COUNT_THRESHOLD

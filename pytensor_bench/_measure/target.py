@@ -57,3 +57,8 @@ def _libraries(requirements: tuple[str, ...]) -> Install:
 
 def class_name(workload_file: Path) -> str:
     return re.sub(r"\W", "_", workload_file.stem)
+
+
+def pattern_for(user_class: str) -> str:
+    """Selects the series of one workload file."""
+    return rf"^user\.{user_class}\."

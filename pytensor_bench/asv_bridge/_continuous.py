@@ -11,6 +11,7 @@ from asv.commands.compare import Compare
 from asv.console import log
 from asv.repo import get_repo
 
+from pytensor_bench._jobs import keep
 from pytensor_bench._measure import budgets, catalogue, pairing
 from pytensor_bench._measure.measurer import Measurer
 from pytensor_bench._measure.pairing import Comparison
@@ -19,7 +20,6 @@ from pytensor_bench._stats.rows import Row
 from pytensor_bench._store import records
 from pytensor_bench._system.console import printable
 from pytensor_bench._system.units import change
-from pytensor_bench.asv_bridge import _stored_pairs
 
 RAW = "These are raw times, which move with the machine's load, so they confirm no change."
 _run = continuous.Continuous.run_from_conf_args
@@ -55,7 +55,7 @@ def _print_table(
     raw = _values(before, patterns)
     comparisons = _paired(conf, base, head, list(raw), options["factor"] - 1)
     if made := {each.series: each.pairs for each in comparisons if each.pairs.log_ratios}:
-        _stored_pairs.add(Path(conf.results_dir), after[0][6], base, head, made)
+        keep.add_pairs(Path(conf.results_dir), after[0][6], base, head, made)
     rows = {each.series.name: each.row for each in comparisons}
 
     log.info("Ratios and marks are from paired processes. Before is a raw time, and After follows.")

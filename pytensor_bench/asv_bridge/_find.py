@@ -12,6 +12,7 @@ from asv.environment import get_environments
 from asv.repo import get_repo
 
 from pytensor_bench._bisect.bisector import Bisector
+from pytensor_bench._jobs import keep
 from pytensor_bench._measure import budgets
 from pytensor_bench._measure.catalogue import Selection
 from pytensor_bench._measure.measurer import Measurer
@@ -24,7 +25,6 @@ from pytensor_bench._stats.rows import Row
 from pytensor_bench._system.console import printable
 from pytensor_bench._system.errors import BenchError, UnbuildableError
 from pytensor_bench._system.units import change, count
-from pytensor_bench.asv_bridge import _stored_pairs
 from pytensor_bench.asv_bridge.environment import ErasEnvironment
 from pytensor_bench.asv_bridge.running import Run
 from pytensor_bench.environments import eras
@@ -148,7 +148,7 @@ def _store(series: Series, finding: Finding, pairs: Pairs, asv_run: Run, results
     ends = finding.before, finding.after
     for commit in ends:
         asv_run.measure(commit, [series], lambda series, outcome: None)
-    _stored_pairs.add(results, asv_run.machine, *ends, {series: pairs})
+    keep.add_pairs(results, asv_run.machine, *ends, {series: pairs})
 
 
 def _described(history: History, finding: Finding) -> str:

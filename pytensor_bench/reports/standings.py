@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from pytensor_bench._measure.backends import BACKENDS
 from pytensor_bench._stats.standings import Row, Standing
 from pytensor_bench._system.units import listing, quantity, times
 from pytensor_bench.reports import outcomes
@@ -13,16 +14,7 @@ _EXPLANATION = (
     "is none. First come the workloads in which even PyTensor's best backend loses most. "
     "Wrapper or kernel says where most of the loss is."
 )
-_FIRST_COLUMNS = (
-    "c",
-    "numba",
-    "jax",
-    "torch",
-    "direct_numpy",
-    "direct_numba",
-    "direct_jax",
-    "direct_torch",
-)
+_FIRST_COLUMNS = (*BACKENDS, *(f"direct_{library}" for library in ("numpy", *BACKENDS)))
 
 
 def report(label: str, standings: Sequence[Standing], versions: dict[str, str]) -> Report:

@@ -10,6 +10,7 @@ from urllib.parse import quote, urlencode
 from pytensor_bench._analysis import steady
 from pytensor_bench._analysis.changes import Trend
 from pytensor_bench._analysis.timeline import Point
+from pytensor_bench._measure.backends import BACKENDS
 from pytensor_bench._model.series import Series
 from pytensor_bench._system import cache
 from pytensor_bench._system.units import change
@@ -100,8 +101,17 @@ def _data(workload: Workload, contents: Contents) -> dict[str, Any]:
         "name": workload.name,
         "about": about.split("\n\n")[0],
         "lines": lines,
+        "styles": {label_of(series[n]): _style(series[n]) for n in (*workload.series, *direct)},
         "direct": {series[name].implementation: seconds for name, seconds in direct.items()},
     }
+
+
+def _style(series: Series) -> dict[str, Any]:
+    """The CSS variable with its colour, and its stroke."""
+    tint = series.library if series.library in BACKENDS else "c"
+    if series.role in ("layered", "bare", "cost") or series.library == "numpy":
+        tint = {"layered": "numba", "cost": "c"}.get(series.role, "numpy")
+    return {"tint": f"--{tint}", "isDotted": series.role in ("direct", "unwrapped", "gpu")}
 
 
 def _standings(workload: Workload, contents: Contents) -> dict[str, float]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import jinja2
 
+from pytensor_bench._measure.backends import BACKENDS
 from pytensor_bench._system import bundle, console, units
 
 FOLDER = bundle.HTML / "templates"
@@ -26,5 +27,6 @@ def _environment() -> jinja2.Environment:
     )
     wording = (units.change, units.count, units.listing, units.quantity, units.times)
     environment.globals |= {function.__name__: function for function in wording}
+    environment.globals["backends"] = BACKENDS
     environment.filters["kind"] = lambda block: type(block).__name__
     return environment

@@ -78,6 +78,17 @@ def test_each_group_has_every_backend_and_its_yardsticks(methods, group, at_leas
     assert all(wanted <= found for found in classes)
 
 
+def test_one_entry_in_the_table_adds_a_backend(on_release):
+    target = on_release("3.1.2", [bundle.BENCHMARKS / "user.py"])
+    with (target.sources.benchmarks / "backends.toml").open("a") as table:
+        table.write('[fifth]\nmode = "JAX"\nlinker = "JAXLinker"\nruntime = "Jax"\n')
+    chosen = Selection(patterns=[r"\.Exp\..*True", "PeakMemory"], backends=["fifth"]).of(target)
+    outcomes = check(target, chosen).outcomes
+    assert {each.role: outcome.status for each, outcome in outcomes.items()} == dict.fromkeys(
+        ["backend", "unwrapped", "lifecycle"], "ok"
+    )
+
+
 def test_every_pattern_of_a_suite_selects_something(target):
     names = [series.name for series in catalogue.all_series(target)]
     for patterns in tomllib.loads((bundle.BENCHMARKS / "suites.toml").read_text()).values():

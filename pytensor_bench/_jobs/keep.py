@@ -10,7 +10,9 @@ from pytensor_bench._stats.pairs import Pairs
 from pytensor_bench._store import records
 
 
-def add(results: Path, machine: str, base: str, head: str, new: Mapping[Series, Pairs]) -> None:
+def add_pairs(
+    results: Path, machine: str, base: str, head: str, new: Mapping[Series, Pairs]
+) -> None:
     """They join any that the two commits have already."""
     for path in (results / machine).glob(f"{head[:8]}-*.json"):
         record = records.Record.read(path)

@@ -13,11 +13,11 @@ class Skip:
     # None stands for all of PyTensor's backends.
     backend: str | None
     reason: str
-    # The release that closed the gap.
+    # The release that added it.
     before: str | None = None
 
     def explain(self, backend: str) -> str | None:
-        """The reason, if the gap is open for this backend on the revision being measured."""
+        """The reason, if this backend lacks it on the revision being measured."""
         if self.backend not in (None, backend):
             return None
         if self.before is None:

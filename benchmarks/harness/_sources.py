@@ -1,0 +1,75 @@
+"""Where series come from. The worker, and so the host, knows a source only by this interface."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+from . import catalogue, dispatch, fingerprints, lifecycle, workload
+from .backends import BACKENDS, Backend
+from .case import Case
+from .series import Measurable
+
+
+class Source(ABC):
+    @abstractmethod
+    def series(self) -> list[dict[str, Any]]:
+        """What the host is told of each. Its `layer` names the packages that it needs."""
+
+    @abstractmethod
+    def load(self, name: str) -> None:
+        """Build the inputs alone, which runs any code of a user's."""
+
+    @abstractmethod
+    def prepare(self, name: str, unwrapped: bool) -> Measurable:
+        """Compile on the first request, and return the same object afterwards."""
+
+    @abstractmethod
+    def compiled(self, name: str) -> tuple[Case, Backend] | None:
+        """The case and the backend, if PyTensor compiles anything for the series."""
+
+    @abstractmethod
+    def signature(self, name: str) -> str:
+        """A digest that changes when the work does."""
+
+    @abstractmethod
+    def release(self) -> None:
+        """Forget what has been prepared."""
+
+
+class Classes(Source):
+    """What asv discovers: the suite's classes, and one for each workload file."""
+
+    def __init__(self) -> None:
+        self._entries = catalogue.discover()
+
+    def series(self) -> list[dict[str, Any]]:
+        return [entry.description for entry in self._entries.values()]
+
+    def load(self, name: str) -> None:
+        self._entries[name].owner().setup(*self._entries[name].params)
+
+    def prepare(self, name: str, unwrapped: bool) -> Measurable:
+        entry = self._entries[name]
+        prepare = entry.method.prepare_unwrapped if unwrapped else entry.method.prepare
+        assert prepare is not None
+        return prepare(entry.params)
+
+    def compiled(self, name: str) -> tuple[Case, Backend] | None:
+        entry = self._entries[name]
+        backend = BACKENDS.get(entry.method.library or "")
+        if not backend or entry.method.role == "direct" or entry.method.subject != "pytensor":
+            return None
+        if entry.method.role == "lifecycle":
+            return workload.case_of(*entry.owner.subjects[entry.params[0]]), backend
+        return workload.case_of(entry.owner, entry.params), backend
+
+    def signature(self, name: str) -> str:
+        return fingerprints.of(self._entries[name].owner, self._entries[name].params)
+
+    def release(self) -> None:
+        workload.forget_compiled()
+        lifecycle.runs_of.cache_clear()
+        dispatch.twins_of.cache_clear()
+
+
+def all_sources() -> list[Source]:
+    return [Classes()]
