@@ -7,7 +7,7 @@ from typing import Any
 from pytensor_bench._revisions import git
 from pytensor_bench._revisions.history import CommitHistory, is_url
 from pytensor_bench._store.workspace import COMMITS_CONFIG, LIBRARY_CONFIGS, RELEASES_CONFIG
-from pytensor_bench._system import bundle
+from pytensor_bench._system import bundle, limits
 from pytensor_bench._system.errors import BenchError
 from pytensor_bench._system.storage import write_atomically
 
@@ -29,12 +29,11 @@ def init(folder: Path, repo: str | None) -> int:
     files = {name: (bundle.ROOT / name).read_text(encoding="utf-8") for name in _COPIED}
     files |= {COMMITS_CONFIG: json.dumps(config, indent=4) + "\n", ".gitignore": _IGNORED}
     existing = folder / COMMITS_CONFIG
-    if (
-        repo
-        and existing.is_file()
-        and existing.read_text("utf-8", "replace") != files[COMMITS_CONFIG]
-    ):
-        raise BenchError(f"{existing} exists with other settings. Edit it, or name another folder.")
+    if repo and existing.is_file():
+        advice = "Edit it, or name another folder."
+        limits.check_size(existing, limits.SETTINGS_BYTES, advice)
+        if existing.read_text("utf-8", "replace") != files[COMMITS_CONFIG]:
+            raise BenchError(f"{existing} exists with other settings. {advice}")
     for name, text in files.items():
         if not (folder / name).exists():
             write_atomically(folder / name, text)

@@ -3,6 +3,8 @@
 import json
 from dataclasses import asdict
 
+import msgspec
+
 from pytensor_bench._stats.pairs import Pairs
 from pytensor_bench._system import cache, console, hardware
 from pytensor_bench._system.storage import write_atomically
@@ -13,8 +15,7 @@ class Checkpoint:
         key = cache.digest(*identity, hardware.describe().cpu)
         self._path = cache.root() / "searches" / f"{key}.json"
         try:
-            stored = json.loads(self._path.read_bytes())
-            self._pairs = {name: Pairs(**fields) for name, fields in stored.items()}
+            self._pairs = msgspec.convert(json.loads(self._path.read_bytes()), dict[str, Pairs])
         except (OSError, ValueError, TypeError):
             self._pairs = {}
         if count := sum(len(pairs.log_ratios) for pairs in self._pairs.values()):

@@ -9,19 +9,21 @@ import itertools
 import json
 import math
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from pytensor_bench._model.finding import Finding
 from pytensor_bench._model.series import Outcome
 from pytensor_bench._stats.pairs import Pairs
+from pytensor_bench._store import formats
 from pytensor_bench._system import console, storage
 
 KEY = "pytensor_bench"
 FORMAT = 1
-# What reading a file raises when it is not what it should be.
-DAMAGE = (ValueError, KeyError, TypeError, AttributeError, IndexError)
+DAMAGE = formats.DAMAGE
 _outcome = functools.lru_cache(maxsize=1024)(Outcome)
 
 
@@ -44,19 +46,10 @@ class Notes:
 
     @classmethod
     def of(cls, document: dict[str, Any], path: Path) -> "Notes":
-        stored = dict(document.get(KEY, {"format": FORMAT}))
-        storage.check_format(stored.pop("format"), FORMAT, path)
-        notes = cls(**stored)
+        notes = formats.parse(document.get(KEY, {"format": FORMAT}), cls, FORMAT, path)
+        # A large history has millions, and few that differ.
         notes.outcomes = {
-            name: _outcome(**fields) for name, fields in stored.get("outcomes", {}).items()
-        }
-        notes.pairs = {
-            base: {name: Pairs(**fields) for name, fields in by_series.items()}
-            for base, by_series in stored.get("pairs", {}).items()
-        }
-        notes.causes = {
-            base: {name: [Finding(**each) for each in found] for name, found in by_series.items()}
-            for base, by_series in stored.get("causes", {}).items()
+            n: _outcome(each.status, each.reason) for n, each in notes.outcomes.items()
         }
         return notes
 
@@ -65,7 +58,7 @@ class Notes:
             base: {name: [each.stored() for each in found] for name, found in by_series.items()}
             for base, by_series in self.causes.items()
         }
-        return document | {KEY: {"format": FORMAT, **asdict(self), "causes": causes}}
+        return document | {KEY: {"format": FORMAT, **msgspec.to_builtins(self), "causes": causes}}
 
     def write(self, document: dict[str, Any], path: Path) -> None:
         storage.write_atomically(path, json.dumps(self.added_to(document)))

@@ -8,10 +8,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from pytensor_bench._model.series import Series
-from pytensor_bench._store import watch_state
+from pytensor_bench._store import formats, watch_state
 from pytensor_bench._store.records import Record
-from pytensor_bench._system import storage
-from pytensor_bench._system.errors import BenchError
+from pytensor_bench._system import limits, storage
 
 FORMAT = 1
 
@@ -59,17 +58,13 @@ class Manifest:
     own: list[str]
     failure: str | None = None
 
+    def __post_init__(self) -> None:
+        if not 1 <= self.number <= self.total <= limits.SHARDS:
+            raise ValueError(f"there is no shard {self.number}/{self.total}")
+
     @classmethod
     def read(cls, results: Path) -> "Manifest | None":
-        path = file_for(results)
-        if not path.exists():
-            return None
-        try:
-            stored = json.loads(path.read_bytes())
-            storage.check_format(stored.pop("format"), FORMAT, path)
-            return cls(**stored)
-        except (ValueError, KeyError, TypeError, AttributeError):
-            raise BenchError(f"{path} is damaged. Run that shard again.") from None
+        return formats.read(file_for(results), cls, FORMAT, "Run that shard again.")
 
     def write(self, results: Path) -> None:
         """A run that is not sharded removes what an earlier shard has left."""

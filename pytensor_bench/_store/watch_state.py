@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from pytensor_bench._store import formats
 from pytensor_bench._system import storage
-from pytensor_bench._system.errors import BenchError
 
 FORMAT = 1
 
@@ -33,17 +33,8 @@ class WatchState:
 
     @classmethod
     def read(cls, path: Path) -> "WatchState":
-        if not path.exists():
-            return cls()
-        try:
-            stored = json.loads(path.read_bytes())
-            storage.check_format(stored.pop("format"), FORMAT, path)
-            alerts = {commit: Alert(**fields) for commit, fields in stored.pop("alerts").items()}
-            return cls(**stored, alerts=alerts)
-        except (ValueError, KeyError, TypeError, AttributeError):
-            raise BenchError(
-                f"{path} is damaged. Restore it, or move it away to have the alerts raised anew."
-            ) from None
+        advice = "Restore it, or move it away to have the alerts raised anew."
+        return formats.read(path, cls, FORMAT, advice) or cls()
 
     def write(self, path: Path) -> None:
         storage.write_atomically(path, json.dumps({"format": FORMAT, **asdict(self)}, indent=1))

@@ -1,6 +1,8 @@
 """format-1/ was written by real runs. It is never edited: a new format gets a folder of its own."""
 
 import json
+import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -9,6 +11,7 @@ from pytensor_bench._store import merge, records, watch_state
 from pytensor_bench._store.shards import Manifest
 from pytensor_bench._store.watch_state import WatchState
 from pytensor_bench._system.errors import BenchError
+from scripts.upstream import Upstream
 
 STORED = Path(__file__).with_name("format-1")
 
@@ -68,3 +71,43 @@ def test_a_newer_format_is_refused_and_not_taken_for_damage(tmp_path):
     with pytest.raises(BenchError, match="newer pytensor-bench"):
         records.set_aside_if_damaged(newer)
     assert newer.exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "wrong"),
+    [
+        ("state.json", {"ran": 5}),
+        ("state.json", {"tip": ["a"]}),
+        ("state.json", {"alerts": {"a": {"title": 1, "body": "", "benchmarks": []}}}),
+        ("state.json", {"format": "one"}),
+        ("shard.json", {"total": "3"}),
+        ("shard.json", {"total": 10**12}),
+        ("shard.json", {"commits": None}),
+    ],
+)
+def test_a_value_of_the_wrong_kind_gets_one_error_that_names_the_file(tmp_path, name, wrong):
+    path = shutil.copytree(STORED, tmp_path / "shard") / "commits.watch" / name
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | wrong))
+    with pytest.raises(BenchError, match=f"{name} is damaged"):
+        Manifest.read(path.parent.with_name("commits")) and WatchState.read(path)
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"measured": 5}, {"costs": {"a": "1"}}, {"outcomes": {"a": {"status": "fine"}}}]
+)
+def test_a_value_of_the_wrong_kind_in_the_notes_makes_a_file_damaged(made, wrong):
+    path = made.store(0, {"a.B.time_c": lambda _: 1})
+    document = json.loads(path.read_bytes())
+    document[records.KEY] |= wrong
+    path.write_text(json.dumps(document))
+    assert records.read_with_damaged(made.results) == ([], [path])
+
+
+def test_init_over_a_huge_config_is_refused_without_reading_it(shell, tmp_path):
+    repo = Upstream(tmp_path / "pytensor")
+    (repo.path / "pytensor").mkdir()
+    repo.append("pytensor/__init__.py", "", "Start")
+    os.truncate(shell.folder / "asv.conf.json", 1 << 40)
+    done = shell.bench("init", ".", "--repo", repo.path)
+    (shell.folder / "asv.conf.json").unlink()
+    assert (done.returncode, "larger than 1 MiB" in done.stderr) == (2, True)

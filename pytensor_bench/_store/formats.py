@@ -1,0 +1,34 @@
+"""Reading our JSON: its format number first, and then the type of every value."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from pytensor_bench._system import storage
+from pytensor_bench._system.errors import BenchError
+
+# What reading a file raises when it is not what it should be.
+DAMAGE = (ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError)
+_T = TypeVar("_T")
+
+
+class DamagedError(BenchError):
+    pass
+
+
+def parse(stored: Mapping[str, Any], kind: type[_T], newest_format: int, path: Path) -> _T:
+    storage.check_format(stored["format"], newest_format, path)
+    return msgspec.convert(stored, kind)
+
+
+def read(path: Path, kind: type[_T], newest_format: int, advice: str) -> _T | None:
+    """None if there is no such file."""
+    if not path.exists():
+        return None
+    try:
+        return parse(json.loads(path.read_bytes()), kind, newest_format, path)
+    except DAMAGE as error:
+        raise DamagedError(f"{path} is damaged ({error}). {advice}") from None
