@@ -127,6 +127,25 @@ def values_in(document: dict[str, Any]) -> dict[str, tuple[float | None, str]]:
     return values
 
 
+def notes_after_measuring(
+    before: dict[str, Any] | None, document: dict[str, Any], new: Notes, path: Path
+) -> Notes:
+    """The notes of the file `before`, for the one that asv has made of it, with the new ones."""
+    notes = Notes.of(before, path) if before else Notes()
+    # `asv rm` removes results, and a new version of a benchmark replaces them.
+    then, now = values_in(before) if before else {}, values_in(document)
+    notes.outcomes = {
+        name: outcome
+        for name, outcome in notes.outcomes.items()
+        if name in now and name in then and now[name][1] == then[name][1]
+    }
+    notes.era, notes.measured = new.era or notes.era, new.measured or notes.measured
+    notes.versions |= new.versions
+    notes.outcomes |= new.outcomes
+    notes.costs |= new.costs
+    return notes
+
+
 def files_in(machine_folder: Path) -> list[Path]:
     return sorted(path for path in machine_folder.glob("*.json") if path.name != "machine.json")
 

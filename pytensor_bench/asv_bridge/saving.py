@@ -8,7 +8,11 @@ from typing import Any
 from asv import util
 from asv.results import Results
 
-from pytensor_bench._store.records import Notes, set_aside_if_damaged, values_in
+from pytensor_bench._store.records import (
+    Notes,
+    notes_after_measuring,
+    set_aside_if_damaged,
+)
 from pytensor_bench._system import storage
 
 _save, _load, _write_json = Results.save, Results.load_data, util.write_json
@@ -50,18 +54,6 @@ def save(results: Any, results_dir: str) -> None:
         document = json.loads(Path(scratch, results._filename).read_bytes())
     set_aside_if_damaged(path)
     before = json.loads(path.read_bytes()) if path.exists() else None
-    notes = Notes.of(before, path) if before else Notes()
-    # `asv rm` removes results, and a new version of a benchmark replaces them.
-    then, now = values_in(before) if before else {}, values_in(document)
-    notes.outcomes = {
-        name: outcome
-        for name, outcome in notes.outcomes.items()
-        if name in now and name in then and now[name][1] == then[name][1]
-    }
     new = getattr(results, "unsaved", {}).pop(results.commit_hash, Notes())
-    notes.era = new.era or notes.era
-    notes.versions |= new.versions
-    notes.outcomes |= new.outcomes
-    notes.costs |= new.costs
-    notes.measured = storage.now() if new.outcomes else notes.measured
-    notes.write(document, path)
+    new.measured = storage.now() if new.outcomes else None
+    notes_after_measuring(before, document, new, path).write(document, path)

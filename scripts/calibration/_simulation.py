@@ -17,14 +17,8 @@ from pytensor_bench._stats.pairs import TIME_THRESHOLD
 from pytensor_bench._system.units import quantity
 from pytensor_bench.reports import comparison
 from scripts.calibration.comparing import Row
+from scripts.simulation.machine import PROCESSES
 
-# The log of one process's speed. A pair reads the difference of two.
-PROCESSES: dict[str, Callable[[random.Random], float]] = {
-    "quiet": lambda rng: rng.gauss(0, 0.01),
-    "noisy": lambda rng: rng.gauss(0, 0.06),
-    "outlying": lambda rng: rng.uniform(0, 0.33) if rng.random() < 0.05 else rng.gauss(0, 0.01),
-    "bimodal": lambda rng: rng.choice([0, 0.2]) + rng.gauss(0, 0.002),
-}
 CALLS = (1e-6, 1e-2, 5.0)
 # By the number of rows.
 _REPORTS = {1: 1000, 5: 400, 40: 100, 400: 34}

@@ -1,0 +1,92 @@
+"""The commands `watch` and `run` on a made-up repository, machine and store."""
+
+import contextlib
+import functools
+import io
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from pytensor_bench._analysis.timeline import Timeline
+from pytensor_bench._jobs.confirm import Confirmer
+from pytensor_bench._jobs.job import Job
+from pytensor_bench._jobs.watch import Watch, update_alerts
+from pytensor_bench._model.series import Series
+from pytensor_bench._store import listing
+from pytensor_bench._store.accepted import Accepted
+from pytensor_bench._store.watch_state import Alert
+from scripts.simulation.machine import Machine
+from scripts.simulation.repository import Repository
+from scripts.simulation.store import MemoryStore
+
+
+class Project:
+    def __init__(
+        self, works: Sequence[str], seed: object = 0, process: str = "quiet", flakes: float = 0
+    ) -> None:
+        self.repository, self.store = Repository(), MemoryStore()
+        self.machine = Machine(self.repository, seed, process, flakes)
+        self.series: dict[str, Series] = {}
+        for work in works:
+            self.define(work, work, "1")
+        self.accepted = Accepted()
+        self._clock = itertools.count(1)
+
+    def define(self, work: str, name: str, version: str) -> None:
+        """Add a workload, rename it, or raise its revision."""
+        series = listing.described(f"user.{name}.time_c", version, "seconds")
+        self.series[work] = replace(series, workload=work)
+
+    def watch(self) -> tuple[list[str], list[str]]:
+        """A night without shards. Return the alerts that it opens, and those that it closes."""
+        self.measure(self.store, list(self.series))
+        return self.conclude(self.store)
+
+    def measure(self, store: MemoryStore, works: Sequence[str], shards: int = 1) -> None:
+        """One shard's part of a night."""
+        job, measure = self._job(store, works, shards), functools.partial(self._raw, store)
+        with contextlib.redirect_stderr(io.StringIO()):
+            Watch(job, self.repository.tip, measure, lambda _, found: found.causes, math.inf).run()
+
+    def conclude(self, store: MemoryStore) -> tuple[list[str], list[str]]:
+        state, now = store.watch_state(), self._now()
+        changed = update_alerts(
+            state,
+            self.timeline(store),
+            self.accepted,
+            lambda found: Alert(found[0].verdict, "", [each.series for each in found]),
+            now,
+        )
+        state.ran, state.tip = now, self.repository.tip
+        store.save_watch_state(state)
+        return changed
+
+    def run(self, commits: Sequence[str], pairs: bool = True) -> None:
+        """Without pairs, it is stock `asv run`."""
+        job = self._job(self.store, list(self.series))
+        for commit in commits:
+            self._raw(self.store, commit, job.chosen, math.inf)
+        if pairs:
+            confirmer = Confirmer(job, set(commits), math.inf)
+            with contextlib.redirect_stderr(io.StringIO()):
+                confirmer.judge_steps()
+                confirmer.tie_to_anchors()
+
+    def timeline(self, store: MemoryStore) -> Timeline:
+        ancestry = self.repository.ancestry([self.repository.tip])
+        return Timeline(ancestry, store.records(), store.series())
+
+    def _job(self, store: MemoryStore, works: Sequence[str], shards: int = 1) -> Job:
+        store.list_benchmarks(list(self.series.values()), self._now())
+        ancestry = self.repository.ancestry([self.repository.tip])
+        return Job(store, ancestry, self.machine, [self.series[w] for w in works], shards=shards)
+
+    def _raw(self, store: MemoryStore, commit: str, chosen: Sequence[Series], _: float) -> None:
+        times = {series: self.machine.time(series, commit) for series in chosen}
+        values = {series: (outcome, math.exp(log)) for series, (outcome, log) in times.items()}
+        if values:
+            store.add(self.machine.name, commit, values, next(self._clock))
+
+    def _now(self) -> str:
+        return f"{next(self._clock):09}"

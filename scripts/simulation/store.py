@@ -1,0 +1,74 @@
+"""A result store that keeps its files' contents in memory."""
+
+import contextlib
+import copy
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from pytensor_bench._model.series import Outcome, Series
+from pytensor_bench._store import listing
+from pytensor_bench._store.records import Notes, Record, notes_after_measuring
+from pytensor_bench._store.result_store import ResultStore
+from pytensor_bench._store.watch_state import WatchState
+
+_COLUMNS = ["result", "params", "version", "started_at"]
+
+
+class MemoryStore(ResultStore):
+    def __init__(self) -> None:
+        # A file is replaced and never changed, so copies of the store can share it.
+        self.files: dict[Path, tuple[dict[str, Any], Record]] = {}
+        self.benchmarks: listing.Benchmarks = {}
+        self.state = WatchState()
+
+    def copy(self) -> "MemoryStore":
+        other = copy.copy(self)
+        other.files = dict(self.files)
+        return other
+
+    def add(
+        self, machine: str, commit: str, values: Mapping[Series, tuple[Outcome, float]], now: int
+    ) -> None:
+        """As asv's runner does."""
+        path = Path(machine, commit)
+        before = self.files[path][0] if path in self.files else None
+        rows = {
+            series.name: [[value if outcome.status == "ok" else None], [], series.version, now]
+            for series, (outcome, value) in values.items()
+        }
+        document: dict[str, Any] = {"commit_hash": commit, "params": {"machine": machine}}
+        document |= {
+            "result_columns": _COLUMNS,
+            "results": (before or {}).get("results", {}) | rows,
+        }
+        new = Notes("the era", outcomes={s.name: outcome for s, (outcome, _) in values.items()})
+        self._write(path, notes_after_measuring(before, document, new, path).added_to(document))
+
+    def list_benchmarks(self, listed: list[Series], now: str) -> None:
+        self.benchmarks = {
+            s.name: listing.with_role({"version": s.version, "unit": s.unit, "params": []}, s)
+            for s in listed
+        }
+
+    def records(self) -> list[Record]:
+        return [record for _, record in self.files.values()]
+
+    def series(self) -> dict[str, Series]:
+        return listing.series_in(self.benchmarks)
+
+    @contextlib.contextmanager
+    def editing(self, record: Record) -> Iterator[Notes]:
+        document = self.files[record.path][0]
+        notes = Notes.of(document, record.path)
+        yield notes
+        self._write(record.path, notes.added_to(document))
+
+    def watch_state(self) -> WatchState:
+        return copy.deepcopy(self.state)
+
+    def save_watch_state(self, state: WatchState) -> None:
+        self.state = state
+
+    def _write(self, path: Path, document: dict[str, Any]) -> None:
+        self.files[path] = document, Record.of(document, path)

@@ -1,0 +1,44 @@
+"""One story each. test_nights.py mixes them all."""
+
+import pytest
+
+from pytensor_bench._store.accepted import Acceptance, Accepted
+
+NOTHING = [], []
+# A regression, and what undoes it.
+EACH_KIND = pytest.mark.parametrize(("harm", "cure"), [(1.1, 1 / 1.1), ("broken", "fixed")])
+
+
+def why_closed(project, commit):
+    return project.store.state.alerts[commit].why_closed
+
+
+@EACH_KIND
+def test_an_alert_opens_once_at_the_guilty_commit_and_closes_at_the_cure(project, push, harm, cure):
+    guilty = push(a=harm)
+    assert project.watch() == ([guilty], [])
+    push()
+    assert project.watch() == NOTHING
+    mended = push(a=cure)
+    assert project.watch() == ([], [guilty])
+    assert why_closed(project, guilty) == f"Recovered by {mended[:8]}."
+
+
+def test_a_revert_closes_its_own_alert_and_not_a_later_one(project, push):
+    first = push(a=1.2)
+    project.watch()
+    second = push(a=1.6)
+    project.watch()
+    push(a=1 / 1.2)
+    assert project.watch() == ([], [first])
+    push(a=1 / 1.25)
+    assert project.watch() == NOTHING
+    push(a=1 / 1.28)
+    assert project.watch() == ([], [second])
+
+
+def test_an_accepted_slowdown_closes(project, push):
+    guilty = push(a=1.5)
+    project.watch()
+    project.accepted = Accepted((Acceptance(guilty[:8], "worth it"),))
+    assert project.watch() == ([], [guilty])
