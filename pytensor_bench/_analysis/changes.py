@@ -87,7 +87,7 @@ def _advance(trend: Trend, timeline: Timeline, point: Point, is_suspect: bool) -
 def _step(
     timeline: Timeline, base: Point, head: Point, verdict: str, pairs: Pairs | None = None
 ) -> Finding:
-    causes, judged = timeline.causes_between(base, head), judge(pairs) if pairs else None
+    causes, judged = timeline.causes_between(base, head, verdict), judge(pairs) if pairs else None
     eras_differ = base.record.notes.era != head.record.notes.era
     return Finding(
         # Where there are points in between, none of them shows it alone.

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from pytensor_bench._model.ancestry import Ancestry
@@ -47,6 +47,15 @@ class Point:
         return after / before if is_comparable and before and after and after * before > 0 else None
 
 
+@dataclass(frozen=True)
+class Search:
+    """What was found between two commits. With no causes, the change could not be repeated."""
+
+    base: str
+    head: str
+    causes: list[Finding]
+
+
 class Timeline:
     def __init__(
         self, ancestry: Ancestry, records: Iterable[Record], series: Mapping[str, Series]
@@ -55,7 +64,10 @@ class Timeline:
         self.ancestry, self.series = ancestry, series
         versions = {name: each.version for name, each in series.items()}
         by_commit = defaultdict(list)
+        # By series. A guilty commit stays so, even if the search's later end leaves the branch.
+        self.searches: dict[str, list[Search]] = {}
         for record in records:
+            self._add_searches(record)
             if record.commit in ancestry.drawn:
                 by_commit[record.commit].append(record.only(versions.get))
         # For each commit, the nearest one with results along its first parents.
@@ -98,13 +110,31 @@ class Timeline:
         found = (pairs for other, pairs in self.pairs_into(head) if other is base)
         return max(found, key=lambda pairs: len(pairs.log_ratios), default=None)
 
-    def causes_between(self, base: Point, head: Point) -> list[Finding] | None:
-        """None until a search has ended."""
-        for record in self.records[head.commit]:
-            causes = record.notes.causes.get(base.commit, {}).get(head.series)
-            if causes is not None:
-                return causes
+    def causes_between(self, base: Point, head: Point, verdict: str = "") -> list[Finding] | None:
+        """None until a search has ended: of these two, or of more with a cause between them."""
+        searches, leads_to = self.searches.get(head.series, []), self.ancestry.leads_to
+        if exact := [
+            each for each in searches if (each.base, each.head) == (base.commit, head.commit)
+        ]:
+            return max((each.causes for each in exact), key=len)
+        for search in searches:
+            if leads_to(search.base, base.commit) and leads_to(head.commit, search.head):
+                inside = [
+                    cause
+                    for cause in search.causes
+                    if leads_to(base.commit, cause.before) and leads_to(cause.after, head.commit)
+                ]
+                if any(verdict in ("", cause.verdict) for cause in inside):
+                    return inside
         return None
+
+    def _add_searches(self, record: Record) -> None:
+        for base, by_series in record.notes.causes.items():
+            for name, causes in by_series.items():
+                reading, series = record.readings.get(name), self.series.get(name)
+                if reading and series and reading.version == series.version:
+                    found = [replace(cause, series=name) for cause in causes]
+                    self.searches.setdefault(name, []).append(Search(base, record.commit, found))
 
     def _link(self, point: Point, points: dict[str, Point]) -> None:
         commit = self._behind[point.commit]

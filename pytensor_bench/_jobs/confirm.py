@@ -53,9 +53,11 @@ class Confirmer:
         timeline = self.job.timeline()
         trends, links = changes.trends(timeline), []
         for base, head in _neighbours(timeline):
-            if self._is_wanted(base, head):
-                anchor = trends[head.series].anchors[head]
-                links.append((base if anchor is head else anchor, head))
+            anchors = trends[head.series].anchors
+            tied = {p for p, _ in timeline.pairs_into(head) if anchors.get(p) is anchors[head]}
+            # A commit that is filled in can become the anchor of all that was tied to the old one.
+            if self._is_wanted(base, head) and (anchors[head] in tied or not tied - {base}):
+                links.append((base if anchors[head] is head else anchors[head], head))
         self._pair(timeline, links, lambda pairs: _is_imprecise(pairs) or is_undecided(pairs))
 
     def pursue(self, suspects: Suspects) -> None:

@@ -1,5 +1,6 @@
 """One night of `watch`: measure what is new, confirm it, search it, and update the alerts."""
 
+import itertools
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -89,7 +90,10 @@ class Watch:
             search(self.job, timeline, waiting, deadline, self.explain)
 
     def _watched(self) -> set[str]:
-        return {each.commit for each in self.job.store.records() if each.notes.is_watched}
+        """What a watch has measured, and all that has been added between that and the tip."""
+        watched = {each.commit for each in self.job.store.records() if each.notes.is_watched}
+        on_branch = self.job.ancestry.behind(self.tip)
+        return watched.union(itertools.dropwhile(lambda commit: commit not in watched, on_branch))
 
     def _halfway(self) -> float:
         return (time.monotonic() + self.deadline) / 2

@@ -31,6 +31,13 @@ class Ancestry:
         numbers = self._descendants
         return earlier in numbers and later in numbers and numbers[later].start in numbers[earlier]
 
+    def behind(self, commit: str) -> list[str]:
+        """It and its first parents, oldest first."""
+        found = [commit]
+        while parent := self.parents[found[-1]]:
+            found.append(parent)
+        return found[::-1]
+
     def label(self, commit: str) -> str:
         return self._releases.get(commit, commit[:8])
 

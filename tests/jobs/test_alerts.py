@@ -42,3 +42,37 @@ def test_an_accepted_slowdown_closes(project, push):
     project.watch()
     project.accepted = Accepted((Acceptance(guilty[:8], "worth it"),))
     assert project.watch() == ([], [guilty])
+
+
+@EACH_KIND
+@pytest.mark.parametrize("pairs", [True, False], ids=["run", "asv run"])
+def test_measuring_the_guilty_commit_and_its_parent_keeps_the_alert_open(
+    project, push, harm, cure, pairs
+):
+    guilty = push(a=harm)
+    project.watch()
+    project.run([project.repository.parents[guilty], guilty], pairs)
+    assert project.conclude(project.store) == project.watch() == NOTHING
+    push(a=cure)
+    assert project.watch() == ([], [guilty])
+
+
+@EACH_KIND
+def test_a_regression_between_two_commits_that_were_run_by_hand_is_raised(
+    project, push, harm, cure
+):
+    guilty = push(a=harm)
+    project.run([project.repository.parents[guilty], guilty])
+    assert project.watch() == ([guilty], [])
+
+
+def test_filling_in_the_guilty_commit_does_not_pair_every_later_night_again(project, push):
+    guilty = push(a=1.5)
+    for _ in range(30):
+        project.watch()
+        push()
+    project.watch()
+    project.run([guilty])
+    before = project.machine.pairs_made
+    project.watch()
+    assert project.machine.pairs_made - before < 40
