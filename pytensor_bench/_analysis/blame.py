@@ -48,7 +48,7 @@ def _of_series(timeline: Timeline, series: str, trend: Trend) -> list[Finding]:
         step for step in trend.steps if step.verdict != "unconfirmed" and not step.is_searched
     ]
     found = sorted(_distinct(found, ancestry), key=lambda each: ancestry.places[each.after])
-    return [_mended(each, timeline) for each in recovery.with_undone(found)]
+    return [_mended(each, timeline) for each in recovery.with_undone(found, ancestry)]
 
 
 def _distinct(found: list[Finding], ancestry: Ancestry) -> list[Finding]:
@@ -86,7 +86,7 @@ def _mended(finding: Finding, timeline: Timeline) -> Finding:
         if (
             point.is_ok
             and point.is_telling
-            and timeline.ancestry.leads_to(finding.after, point.commit)
+            and timeline.ancestry.follows(point.commit, finding.after)
         ):
             return replace(finding, undone_at=point.commit)
     return finding

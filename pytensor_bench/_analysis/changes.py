@@ -47,7 +47,7 @@ def _trend(timeline: Timeline, series: str, suspects: Suspects) -> Trend:
             if len(points) < _FEW_POINTS and point.previous_ok:
                 is_suspect |= abs(math.log(point.raw_ratio(point.previous_ok) or 1)) >= _SUSPICIOUS
             _advance(trend, timeline, point, is_suspect)
-    trend.steps = recovery.with_undone(trend.steps)
+    trend.steps = recovery.with_undone(trend.steps, timeline.ancestry)
     return trend
 
 

@@ -4,16 +4,25 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from pytensor_bench._model.ancestry import Ancestry
 from pytensor_bench._model.finding import Finding
 from pytensor_bench._stats.pairs import TIME_THRESHOLD
 
 _OPPOSITE = {"slower": "faster", "faster": "slower", "broken": "fixed", "fixed": "broken"}
 
 
-def with_undone(findings: Sequence[Finding]) -> list[Finding]:
-    """The same findings, which come oldest first, each with the commit that undid it."""
-    undone = _undone_along(dict(enumerate(findings)))
-    return [replace(each, undone_at=undone.get(key)) for key, each in enumerate(findings)]
+def with_undone(findings: Sequence[Finding], ancestry: Ancestry) -> list[Finding]:
+    """The same findings, which come oldest first, each with the commit that undid it.
+
+    Only what follows on the same branch counts. One that is on no branch goes by its side line.
+    """
+    undone: dict[int, str | None] = {}
+    for tip in [*ancestry.tips, *(each.after for each in reversed(findings))]:
+        if len(undone) == len(findings):
+            break
+        behind = {k: each for k, each in enumerate(findings) if ancestry.leads_to(each.after, tip)}
+        undone = dict.fromkeys(behind) | _undone_along(behind) | undone
+    return [replace(each, undone_at=undone[key]) for key, each in enumerate(findings)]
 
 
 def is_negligible(remainder: float, size: float) -> bool:

@@ -31,6 +31,11 @@ class Ancestry:
         numbers = self._descendants
         return earlier in numbers and later in numbers and numbers[later].start in numbers[earlier]
 
+    def follows(self, later: str, earlier: str) -> bool:
+        """Whether `later` is `earlier` or after it, on the first branch that has `earlier`."""
+        tip = next((tip for tip in self.tips if self.leads_to(earlier, tip)), later)
+        return self.leads_to(earlier, later) and self.leads_to(later, tip)
+
     def behind(self, commit: str) -> list[str]:
         """It and its first parents, oldest first."""
         found = [commit]

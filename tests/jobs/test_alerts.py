@@ -2,6 +2,7 @@
 
 import pytest
 
+from pytensor_bench._analysis import changes
 from pytensor_bench._store.accepted import Acceptance, Accepted
 
 NOTHING = [], []
@@ -76,3 +77,17 @@ def test_filling_in_the_guilty_commit_does_not_pair_every_later_night_again(proj
     before = project.machine.pairs_made
     project.watch()
     assert project.machine.pairs_made - before < 40
+
+
+@EACH_KIND
+def test_a_cure_in_a_patch_release_off_the_branch_recovers_nothing(project, push, harm, cure):
+    guilty, repository = push(a=harm), project.repository
+    project.watch()
+    patch = repository.commit_on(repository.tip, {"a": cure})
+    repository.tags.add(patch)
+    project.run([patch])
+    push()
+    assert project.watch() == NOTHING
+    assert changes.worst_first(changes.trends(project.timeline(project.store)))[0].is_present
+    push(a=cure)
+    assert project.watch() == ([], [guilty])
