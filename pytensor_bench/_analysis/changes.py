@@ -42,7 +42,7 @@ def _trend(timeline: Timeline, series: str, suspects: Suspects) -> Trend:
         if point.is_telling and point.previous and point.previous.is_ok != point.is_ok:
             verdict = "fixed" if point.is_ok else "broken"
             trend.steps.append(_step(timeline, point.previous, point, verdict))
-        if point.is_ok:
+        if point.is_ok and not point.is_flaky:
             is_suspect = (series, point.commit) in suspects
             if len(points) < _FEW_POINTS and point.previous_ok:
                 is_suspect |= abs(math.log(point.raw_ratio(point.previous_ok) or 1)) >= _SUSPICIOUS

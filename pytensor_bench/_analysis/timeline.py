@@ -9,7 +9,7 @@ from pytensor_bench._model.ancestry import Ancestry
 from pytensor_bench._model.finding import Finding
 from pytensor_bench._model.series import Series
 from pytensor_bench._stats.pairs import Pairs
-from pytensor_bench._store.records import Reading, Record
+from pytensor_bench._store.records import Reading, Record, SearchNote
 
 
 @dataclass(slots=True, eq=False)
@@ -22,6 +22,8 @@ class Point:
     # The nearest points behind it: the one that ran or failed, and the one that ran.
     previous: "Point | None" = None
     previous_ok: "Point | None" = None
+    # Whether a search has found that its failure, or its success, does not repeat.
+    is_flaky: bool = False
 
     @property
     def commit(self) -> str:
@@ -33,8 +35,9 @@ class Point:
 
     @property
     def is_telling(self) -> bool:
-        """A commit that could not be installed has no era, and says nothing of any one series."""
-        return self.reading.outcome.status in ("ok", "broken") and bool(self.record.notes.era)
+        """Whether it shows if the series runs. A commit that does not install has no era."""
+        has_run = self.reading.outcome.status in ("ok", "broken") and bool(self.record.notes.era)
+        return has_run and not self.is_flaky
 
     @property
     def standing(self) -> float | None:
@@ -54,6 +57,11 @@ class Search:
     base: str
     head: str
     causes: list[Finding]
+    note: SearchNote
+
+    def is_about(self, base: Point, head: Point, verdict: str) -> bool:
+        is_between = (self.base, self.head) == (base.commit, head.commit)
+        return is_between and (not verdict or self.note.verdict in (None, verdict))
 
 
 class Timeline:
@@ -63,11 +71,8 @@ class Timeline:
         """It holds only these versions of these series, on the commits that are drawn."""
         self.ancestry, self.series = ancestry, series
         versions = {name: each.version for name, each in series.items()}
-        by_commit = defaultdict(list)
-        # By series. A guilty commit stays so, even if the search's later end leaves the branch.
-        self.searches: dict[str, list[Search]] = {}
-        for record in records:
-            self._add_searches(record)
+        self._stored, by_commit = list(records), defaultdict(list)
+        for record in self._stored:
             if record.commit in ancestry.drawn:
                 by_commit[record.commit].append(record.only(versions.get))
         # For each commit, the nearest one with results along its first parents.
@@ -88,9 +93,24 @@ class Timeline:
                     rival = found[name].get(commit)
                     if not rival or reading.outcome.trust > rival.reading.outcome.trust:
                         found[name][commit] = Point(name, record, reading)
-        for points in found.values():
+        for name, points in found.items():
+            for search in self.searches.get(name, ()):
+                if flaky := _flaky_end(search, points):
+                    flaky.is_flaky = True
             for point in points.values():
                 self._link(point, points)
+        return dict(found)
+
+    @cached_property
+    def searches(self) -> dict[str, list[Search]]:
+        """By series. A guilty commit stays so, even if the search's later end leaves the branch."""
+        found = defaultdict(list)
+        for record in self._stored:
+            for base, by_series in record.notes.searches.items():
+                for name, note in by_series.items():
+                    if name in self.series and note.version == self.series[name].version:
+                        causes = [replace(c, series=name) for c in record.notes.causes[base][name]]
+                        found[name].append(Search(base, record.commit, causes, note))
         return dict(found)
 
     def ends(self, step: Finding) -> tuple[Point, Point]:
@@ -113,9 +133,7 @@ class Timeline:
     def causes_between(self, base: Point, head: Point, verdict: str = "") -> list[Finding] | None:
         """None until a search has ended: of these two, or of more with a cause between them."""
         searches, leads_to = self.searches.get(head.series, []), self.ancestry.leads_to
-        if exact := [
-            each for each in searches if (each.base, each.head) == (base.commit, head.commit)
-        ]:
+        if exact := [each for each in searches if each.is_about(base, head, verdict)]:
             return max((each.causes for each in exact), key=len)
         for search in searches:
             if leads_to(search.base, base.commit) and leads_to(head.commit, search.head):
@@ -128,14 +146,6 @@ class Timeline:
                     return inside
         return None
 
-    def _add_searches(self, record: Record) -> None:
-        for base, by_series in record.notes.causes.items():
-            for name, causes in by_series.items():
-                reading, series = record.readings.get(name), self.series.get(name)
-                if reading and series and reading.version == series.version:
-                    found = [replace(cause, series=name) for cause in causes]
-                    self.searches.setdefault(name, []).append(Search(base, record.commit, found))
-
     def _link(self, point: Point, points: dict[str, Point]) -> None:
         commit = self._behind[point.commit]
         while commit and commit not in points:
@@ -143,4 +153,14 @@ class Timeline:
         if commit:
             near = points[commit]
             point.previous = near if near.is_telling else near.previous
-            point.previous_ok = near if near.is_ok else near.previous_ok
+            point.previous_ok = near if near.is_ok and not near.is_flaky else near.previous_ok
+
+
+def _flaky_end(search: Search, points: Mapping[str, Point]) -> Point | None:
+    """While it still holds the result that did not repeat. Format 1 blames the failure."""
+    base, head = points.get(search.base), points.get(search.head)
+    if search.causes or not (base and head) or base.is_ok == head.is_ok:
+        return None
+    if not search.is_about(base, head, "fixed" if head.is_ok else "broken"):
+        return None
+    return points.get(search.note.flaky or "", base if head.is_ok else head)

@@ -33,6 +33,8 @@ class Bisection:
     # Of the two ends.
     whole: Row
     causes: list[Finding]
+    # An end whose failure, or success, did not repeat.
+    flaky: str | None = None
 
 
 class Bisector:
@@ -76,8 +78,7 @@ class Bisector:
         """`pairs` are the ends', if both run. A failure that does not repeat has no cause."""
         console.note(f"Searching {count(self._last, 'revision')} for {series.name}")
         if pairs is None or whole.verdict in ("broken", "fixed"):
-            cause = self._turning_point(series, whole.verdict)
-            return Bisection(series, whole, [cause] if cause else [])
+            return self._turning_point(series, whole)
         self.checkpoint.pairs(_key(series, 0, self._last, "judge"), pairs)
         finder = search.Search(partial(self._measure, series), self._steps)
         causes = []
@@ -121,6 +122,10 @@ class Bisector:
         comparison = self._comparison(series, low, high, aim, wants_more)
         budget = Budget(self._deadline - time.monotonic(), tries_all=False)
         self._measurer.settle([comparison], budget, self.checkpoint.save, is_quiet=True)
+        if not comparison.runs_on_both:
+            # One crash may be a flake, and stepping around it would blur the guilty commit.
+            comparison = self._comparison(series, low, high, aim, wants_more)
+            self._measurer.settle([comparison], budget, self.checkpoint.save, is_quiet=True)
         if comparison.is_open:
             raise OutOfTimeError
         if not comparison.runs_on_both:
@@ -150,29 +155,38 @@ class Bisector:
         stand_in = self.any_target()
         return Comparison(series, stand_in, stand_in, pairs, wants_more, (before, after))
 
-    def _turning_point(self, series: Series, verdict: str) -> Finding | None:
+    def _turning_point(self, series: Series, whole: Row) -> Bisection:
         outcomes: dict[int, Outcome] = {}
+
+        def runs(position: int) -> bool:
+            if time.monotonic() > self._deadline:
+                raise OutOfTimeError
+            outcomes[position] = self._outcome(series, position)
+            console.note(f"  {self._label(position)}: {outcomes[position].status}")
+            return outcomes[position].status == "ok"
 
         def state_at(position: int) -> str:
             if position not in outcomes:
-                if time.monotonic() > self._deadline:
-                    raise OutOfTimeError
-                outcomes[position] = self._outcome(series, position)
-                console.note(f"  {self._label(position)}: {outcomes[position].status}")
+                runs(position)
             return outcomes[position].status if self._builds(position) else "unbuildable"
 
+        def mostly_runs(position: int) -> bool:
+            """In two new tries of three. The last of them is what the search then goes by."""
+            first = runs(position)
+            return first if runs(position) == first else runs(position)
+
+        order = 1 if whole.verdict == "broken" else -1
         while True:
-            working, failing = (0, self._last) if verdict == "broken" else (self._last, 0)
-            if state_at(working) != "ok" or state_at(failing) == "ok":
-                console.note(f"{series.name} fails only now and then, so no commit is named.")
-                return None
+            for end, should_run in zip((0, self._last)[::order], (True, False), strict=True):
+                if (state_at(end) == "ok") != should_run and mostly_runs(end) != should_run:
+                    console.note(f"{series.name} fails only now and then, so no commit is named.")
+                    return Bisection(series, whole, [], self._points[end].commit)
             low, high = search.first_of_state(0, self._last, state_at)
-            # A crash can depend on luck, so the side that works must do so twice.
-            working, failing = (low, high) if verdict == "broken" else (high, low)
-            outcomes[working] = self._outcome(series, working)
-            if outcomes[working].status == "ok":
-                cause = self._finding(series, low, high, verdict, "step")
-                return replace(cause, reason=outcomes[failing].reason)
+            # A crash can depend on chance, so each side must do the same again.
+            working, failing = (low, high)[::order]
+            if runs(working) and not mostly_runs(failing):
+                cause = self._finding(series, low, high, whole.verdict, "step")
+                return Bisection(series, whole, [replace(cause, reason=outcomes[failing].reason)])
 
     def _outcome(self, series: Series, position: int) -> Outcome:
         target = self._target(position)

@@ -162,7 +162,8 @@ def _neighbours(timeline: Timeline) -> Iterator[_Link]:
     """Each point that has a number, after the nearest one behind it that has."""
     for name, points in timeline.points.items():
         if timeline.series[name].role != "direct":
-            yield from ((p.previous_ok, p) for p in points.values() if p.previous_ok and p.is_ok)
+            timed = (point for point in points.values() if point.is_ok and not point.is_flaky)
+            yield from ((point.previous_ok, point) for point in timed if point.previous_ok)
 
 
 def _batches(links: list[_Link], commits: Sequence[str]) -> list[list[_Link]]:

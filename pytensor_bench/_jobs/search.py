@@ -11,6 +11,7 @@ from pytensor_bench._jobs.job import Job
 from pytensor_bench._model.finding import Finding
 from pytensor_bench._stats.pairs import Pairs
 from pytensor_bench._stats.rows import Row
+from pytensor_bench._store.records import SearchNote
 from pytensor_bench._system import console
 
 # Returns the causes of a bisection, with whatever it can add to them.
@@ -26,7 +27,7 @@ def search(
         by_ends[step.before, step.after].append(step)
     for (base, head), group in by_ends.items():
         commits = [base, *job.measurer.history.commits(f"{base}..{head}")]
-        stored = [timeline.pairs_between(*timeline.ends(step)) for step in group]
+        stored = [timeline.pairs_between(*timeline.ends(s)) if s.ratio else None for s in group]
         threshold = next((pairs.threshold for pairs in stored if pairs), None)
         bisector = Bisector(job.measurer, commits, threshold, deadline - time.monotonic())
         try:
@@ -37,8 +38,9 @@ def search(
                 found = bisector.trace(job.series[step.series], whole, pairs)
                 if found.causes or _is_dismissed(pairs, found.whole):
                     causes = explain(bisector, found)
+                    note = SearchNote(found.series.version, step.verdict, found.flaky)
                     with job.store.editing(timeline.ends(step)[1].record) as notes:
-                        notes.causes.setdefault(base, {})[step.series] = causes
+                        notes.add_search(base, step.series, note, causes)
         except OutOfTimeError:
             console.note("The time for searching is up. The next run goes on with it.")
             return

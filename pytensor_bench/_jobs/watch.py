@@ -40,7 +40,8 @@ class Watch:
     def _failure(self) -> str | None:
         """Series that have just broken are a finding. With none that ever ran, there is none."""
         at_tip = [own[self.tip] for own in self.job.timeline().points.values() if self.tip in own]
-        if not self.job.chosen or any(p.is_ok or p.previous_ok for p in at_tip if p.is_telling):
+        ran = (point for point in at_tip if point.is_telling or point.is_flaky)
+        if not self.job.chosen or any(point.is_ok or point.previous_ok for point in ran):
             return None
         reason = next((each.reading.outcome.reason for each in at_tip), "no series was reached")
         return f"Nothing could be measured on {self.job.ancestry.label(self.tip)}: {reason}"

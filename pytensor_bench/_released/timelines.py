@@ -157,6 +157,7 @@ def attribute(
 ) -> None:
     steps = [change.step for change in waiting]
     search.search(_job(timeline, sources, chosen), timeline, steps, deadline, Explainer(store_page))
+    vars(timeline).pop("searches", None)
 
 
 def ledger_for(names: Sequence[str], options: Options) -> Ledger:

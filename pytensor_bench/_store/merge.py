@@ -112,7 +112,8 @@ def _merge_notes(ours: Notes, theirs: Notes) -> None:
             getattr(ours, name).setdefault(key, value)
     for base, by_series in theirs.causes.items():
         for name, causes in by_series.items():
-            ours.causes.setdefault(base, {}).setdefault(name, causes)
+            if name not in ours.causes.get(base, {}):
+                ours.add_search(base, name, theirs.searches[base][name], causes)
     for base, paired in theirs.pairs.items():
         for name, pairs in paired.items():
             # Both may go on from the same stored pairs, so adding them up would count those twice.

@@ -22,9 +22,21 @@ from pytensor_bench._store import formats
 from pytensor_bench._system import console, storage
 
 KEY = "pytensor_bench"
-FORMAT = 1
+FORMAT = 2
+_SINCE_FORMAT_2 = ("searches",)
 DAMAGE = formats.DAMAGE
 _outcome = functools.lru_cache(maxsize=1024)(Outcome)
+
+
+@dataclass(frozen=True)
+class SearchNote:
+    """What a search was about."""
+
+    version: str
+    # Of the step. Format 1 did not store it.
+    verdict: str | None = None
+    # The end whose stored failure, or success, did not repeat.
+    flaky: str | None = None
 
 
 @dataclass
@@ -43,6 +55,8 @@ class Notes:
     measured: str | None = None
     # Whether `watch` answers for the changes that end here.
     is_watched: bool = False
+    # One for each entry of `causes`.
+    searches: dict[str, dict[str, SearchNote]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, document: dict[str, Any], path: Path) -> "Notes":
@@ -51,17 +65,34 @@ class Notes:
         notes.outcomes = {
             n: _outcome(each.status, each.reason) for n, each in notes.outcomes.items()
         }
+        if notes.causes or notes.searches:
+            notes._add_versions(values_in(document))
         return notes
+
+    def add_search(self, base: str, series: str, note: SearchNote, causes: list[Finding]) -> None:
+        self.causes.setdefault(base, {})[series] = causes
+        self.searches.setdefault(base, {})[series] = note
 
     def added_to(self, document: dict[str, Any]) -> dict[str, Any]:
         causes = {
             base: {name: [each.stored() for each in found] for name, found in by_series.items()}
             for base, by_series in self.causes.items()
         }
-        return document | {KEY: {"format": FORMAT, **msgspec.to_builtins(self), "causes": causes}}
+        stored = msgspec.to_builtins(self) | {"causes": causes}
+        return document | {KEY: formats.numbered(stored, _SINCE_FORMAT_2)}
 
     def write(self, document: dict[str, Any], path: Path) -> None:
         storage.write_atomically(path, json.dumps(self.added_to(document)))
+
+    def _add_versions(self, values: dict[str, tuple[float | None, str]]) -> None:
+        """Format 1 has none. A search was of its pairs' version, or else of its result's."""
+        stored, self.searches = self.searches, {}
+        for base, by_series in self.causes.items():
+            for name in by_series:
+                pairs = self.pairs.get(base, {}).get(name)
+                version = pairs.version if pairs else values.get(name, (None, ""))[1]
+                note = stored.get(base, {}).get(name, SearchNote(version or ""))
+                self.searches.setdefault(base, {})[name] = note
 
 
 @dataclass(slots=True)
@@ -139,6 +170,9 @@ def notes_after_measuring(
         for name, outcome in notes.outcomes.items()
         if name in now and name in then and now[name][1] == then[name][1]
     }
+    for base, searched in notes.causes.items():
+        for name in searched.keys() & then.keys() - now.keys():
+            del searched[name], notes.searches[base][name]
     notes.era, notes.measured = new.era or notes.era, new.measured or notes.measured
     notes.versions |= new.versions
     notes.outcomes |= new.outcomes

@@ -178,7 +178,7 @@ def _gap(
     points, series = contents.timeline.points, contents.timeline.series
     own = [point for point in points[name].values() if point.is_ok]
     if direct:
-        placed = [point for point in own if point.standing]
+        placed = [point for point in own if point.standing and not point.is_flaky]
         levels = contents.trends[name].levels
         chain = [p for p in times if placed and levels[p].root is levels[placed[-1]].root]
         known = {p: times[p] for p in chain} or {p: p.standing or 0 for p in placed}

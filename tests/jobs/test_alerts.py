@@ -4,6 +4,7 @@ import pytest
 
 from pytensor_bench._analysis import changes
 from pytensor_bench._store.accepted import Acceptance, Accepted
+from scripts.simulation.project import Project
 
 NOTHING = [], []
 # A regression, and what undoes it.
@@ -91,3 +92,40 @@ def test_a_cure_in_a_patch_release_off_the_branch_recovers_nothing(project, push
     assert changes.worst_first(changes.trends(project.timeline(project.store)))[0].is_present
     push(a=cure)
     assert project.watch() == ([], [guilty])
+
+
+def test_real_failures_straight_after_a_dismissed_flake_are_raised(project, push):
+    project.machine.flaky_commits = [project.repository.push()]
+    assert project.watch() == NOTHING
+    guilty = push(a="broken")
+    assert project.watch() == ([guilty], [])
+
+
+def test_a_flake_does_not_dismiss_a_slowdown_between_the_same_commits(project, push):
+    guilty = push(a=1.5)
+    project.machine.flaky_commits = [project.repository.tip]
+    assert project.watch() == NOTHING
+    project.run([project.repository.tip])
+    assert project.watch() == ([guilty], [])
+
+
+def test_a_broken_series_that_runs_once_by_chance_has_not_recovered(project, push):
+    guilty = push(a="broken")
+    project.watch()
+    project.machine.flaky_commits = [project.repository.push()]
+    assert project.watch() == NOTHING
+    push()
+    assert project.watch() == NOTHING
+    push(a="fixed")
+    assert project.watch() == ([], [guilty])
+
+
+@pytest.mark.parametrize("harm", [1.5, "broken"])
+@pytest.mark.parametrize("place", range(8))
+def test_a_flake_during_the_search_blames_nobody_else(harm, place):
+    project = Project("a")
+    project.watch()
+    commits = [project.repository.tip]
+    commits += [project.repository.push(**({"a": harm} if n == 5 else {})) for n in range(1, 9)]
+    project.machine.flaky_commits = [commits[place]] if harm != "broken" or place < 5 else []
+    assert project.watch() == ([commits[5]], [])
