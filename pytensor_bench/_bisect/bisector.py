@@ -52,6 +52,8 @@ class Bisector:
         self._deadline = time.monotonic() + seconds
         self._targets: dict[int, Target | Outcome] = {}
         self._error_rate = REPORT_ERROR_RATE
+        # A series is searched at the threshold of the pairs that showed its change.
+        self._thresholds: dict[Series, float] = {}
         self._steps: list[tuple[int, int]] = []
         self.checkpoint = measurer.checkpoint(commits[0], commits[-1])
 
@@ -79,6 +81,7 @@ class Bisector:
         console.note(f"Searching {count(self._last, 'revision')} for {series.name}")
         if pairs is None or whole.verdict in ("broken", "fixed"):
             return self._turning_point(series, whole)
+        self._thresholds[series] = pairs.threshold
         self.checkpoint.pairs(_key(series, 0, self._last, "judge"), pairs)
         finder = search.Search(partial(self._measure, series), self._steps)
         causes = []
@@ -142,7 +145,8 @@ class Bisector:
     def _comparison(
         self, series: Series, low: int, high: int, aim: str, wants_more: Callable[[Pairs], bool]
     ) -> Comparison:
-        new = pairing.new_pairs(series, self._error_rate, self._differ(low, high), self._threshold)
+        threshold = self._thresholds.get(series, self._threshold)
+        new = pairing.new_pairs(series, self._error_rate, self._differ(low, high), threshold)
         pairs = self.checkpoint.pairs(_key(series, low, high, aim), new)
         if sides := self._sides(low, high):
             return Comparison(series, *sides, pairs, wants_more)

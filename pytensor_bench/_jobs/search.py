@@ -28,8 +28,7 @@ def search(
     for (base, head), group in by_ends.items():
         commits = [base, *job.measurer.history.commits(f"{base}..{head}")]
         stored = [timeline.pairs_between(*timeline.ends(s)) if s.ratio else None for s in group]
-        threshold = next((pairs.threshold for pairs in stored if pairs), None)
-        bisector = Bisector(job.measurer, commits, threshold, deadline - time.monotonic())
+        bisector = Bisector(job.measurer, commits, seconds=deadline - time.monotonic())
         try:
             for step, pairs in zip(group, stored, strict=True):
                 if time.monotonic() > deadline:

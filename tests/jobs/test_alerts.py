@@ -1,5 +1,7 @@
 """One story each. test_nights.py mixes them all."""
 
+from dataclasses import replace
+
 import pytest
 
 from pytensor_bench._analysis import changes
@@ -129,3 +131,21 @@ def test_a_flake_during_the_search_blames_nobody_else(harm, place):
     commits += [project.repository.push(**({"a": harm} if n == 5 else {})) for n in range(1, 9)]
     project.machine.flaky_commits = [commits[place]] if harm != "broken" or place < 5 else []
     assert project.watch() == ([commits[5]], [])
+
+
+def test_a_time_and_a_count_are_each_searched_at_their_own_threshold():
+    project = Project("ab")
+    project.series["b"] = replace(project.series["b"], unit="instructions")
+    settle, thresholds = project.machine.settle, set()
+
+    def settle_and_look(comparisons, *arguments, **options):
+        thresholds.update((each.series.unit, each.pairs.threshold) for each in comparisons)
+        settle(comparisons, *arguments, **options)
+
+    project.machine.settle = settle_and_look
+    project.watch()
+    project.repository.push()
+    guilty = project.repository.push(a=1.5, b=1.2)
+    assert project.watch() == ([guilty], [])
+    assert len(project.store.state.alerts[guilty].benchmarks) == 2
+    assert thresholds == {("seconds", 0.03), ("instructions", 0.005)}

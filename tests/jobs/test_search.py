@@ -34,7 +34,7 @@ def test_only_new_pairs_that_speak_against_a_slowdown_dismiss_it(made, monkeypat
         trace=lambda series, *_: Bisection(series, again, []),
         checkpoint=SimpleNamespace(discard=list),
     )
-    monkeypatch.setattr(search, "Bisector", lambda *_: bisector)
+    monkeypatch.setattr(search, "Bisector", lambda *_, **__: bisector)
     timeline, measurer = made.timeline(), Measurer(CommitHistory(str(made.repo)), None)
     job = Job(ResultStore(made.results), timeline.ancestry, measurer, [timeline.series[NAME]])
     waiting = changes.worst_first(changes.trends(timeline))
