@@ -62,7 +62,7 @@ def _advance(trend: Trend, timeline: Timeline, point: Point, is_suspect: bool) -
     near = point.previous_ok
     if near is None:
         return
-    confirmed = [
+    steps = [
         _step(timeline, base, point, verdict.kind, pairs)
         for base, pairs, estimate in links
         # Pairs that reach back over a change say nothing new.
@@ -71,11 +71,17 @@ def _advance(trend: Trend, timeline: Timeline, point: Point, is_suspect: bool) -
         and abs(estimate.centre) > pairs.threshold / 2
         and (verdict := judge(pairs)).is_change
     ]
-    if confirmed:
+    if confirmed := [step for step in steps if step.verdict != "unconfirmed"]:
         trend.steps.append(min(confirmed, key=lambda step: step.before != near.commit))
         return
     if near.record.notes.era == point.record.notes.era:
         trend.anchors[point] = trend.anchors[near]
+    # A search has dismissed these. The anchor stays, so the next night's pairs try again.
+    for step in (step for step in steps if step.kind == "drift"):
+        trend.steps = [
+            s for s in trend.steps if (s.verdict, s.before) != (step.verdict, step.before)
+        ]
+        trend.steps.append(step)
     own = timeline.pairs_between(near, point)
     if own is None or not own.log_ratios:
         if is_suspect:
@@ -87,7 +93,10 @@ def _advance(trend: Trend, timeline: Timeline, point: Point, is_suspect: bool) -
 def _step(
     timeline: Timeline, base: Point, head: Point, verdict: str, pairs: Pairs | None = None
 ) -> Finding:
-    causes, judged = timeline.causes_between(base, head, verdict), judge(pairs) if pairs else None
+    judged, direction = judge(pairs) if pairs else None, verdict
+    if pairs:
+        direction = "slower" if pairs.estimate.centre > 0 else "faster"
+    causes = timeline.causes_between(base, head, direction)
     eras_differ = base.record.notes.era != head.record.notes.era
     return Finding(
         # Where there are points in between, none of them shows it alone.

@@ -96,6 +96,13 @@ class Bisector:
                 self._steps.append((found.low, found.high))
         return Bisection(series, whole if causes else self._withdrawn(series, whole), causes)
 
+    def pair_again(
+        self, series: Series, threshold: float, wants_more: Callable[[Pairs], bool]
+    ) -> Pairs | None:
+        """New pairs of the ends, which owe nothing to those that led here. None if one fails."""
+        self._thresholds[series] = threshold
+        return self._measure(series, 0, self._last, "confirm", wants_more)
+
     def sides_of(self, cause: Finding) -> tuple[Target, Target] | None:
         """The installs between which it was confirmed, if both build."""
         return self._sides(*self._positions(cause))

@@ -4,12 +4,15 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from pytensor_bench._analysis.timeline import Timeline
 from pytensor_bench._bisect.bisector import Bisection, Bisector, OutOfTimeError
 from pytensor_bench._jobs.job import Job
 from pytensor_bench._model.finding import Finding
-from pytensor_bench._stats.pairs import Pairs
+from pytensor_bench._model.series import Series
+from pytensor_bench._stats import excess
+from pytensor_bench._stats.pairs import Pairs, judge
 from pytensor_bench._stats.rows import Row
 from pytensor_bench._store.records import SearchNote
 from pytensor_bench._system import console
@@ -27,28 +30,38 @@ def search(
         by_ends[step.before, step.after].append(step)
     for (base, head), group in by_ends.items():
         commits = [base, *job.measurer.history.commits(f"{base}..{head}")]
-        stored = [timeline.pairs_between(*timeline.ends(s)) if s.ratio else None for s in group]
         bisector = Bisector(job.measurer, commits, seconds=deadline - time.monotonic())
         try:
-            for step, pairs in zip(group, stored, strict=True):
+            for step in group:
                 if time.monotonic() > deadline:
                     raise OutOfTimeError
-                whole = Row(step.verdict, step.ratio)
-                found = bisector.trace(job.series[step.series], whole, pairs)
-                if found.causes or _is_dismissed(pairs, found.whole):
+                ends, series = timeline.ends(step), job.series[step.series]
+                pairs = timeline.pairs_between(*ends) if step.ratio else None
+                if found := _trace(bisector, series, Row(step.verdict, step.ratio), pairs):
                     causes = explain(bisector, found)
-                    note = SearchNote(found.series.version, step.verdict, found.flaky)
-                    with job.store.editing(timeline.ends(step)[1].record) as notes:
-                        notes.add_search(base, step.series, note, causes)
+                    note = SearchNote(series.version, step.verdict, found.flaky)
+                    with job.store.editing(ends[1].record) as notes:
+                        notes.add_search(base, series.name, note, causes)
         except OutOfTimeError:
             console.note("The time for searching is up. The next run goes on with it.")
             return
         bisector.checkpoint.discard()
 
 
-def _is_dismissed(first: Pairs | None, again: Row) -> bool:
-    """New pairs that crashed, or that still look like the change, leave it for the next search."""
-    if first is None:
-        return True
-    sign = math.copysign(1, first.estimate.centre)
-    return again.ratio is not None and sign * math.log(again.ratio) < math.log1p(first.threshold)
+def _trace(bisector: Bisector, series: Series, whole: Row, pairs: Pairs | None) -> Bisection | None:
+    """None if new pairs crash, or still look like the change: the next run searches again."""
+    if pairs and whole.verdict == "slower":
+        pairs = bisector.pair_again(series, pairs.threshold, excess.wants_more)
+        if pairs is None:
+            return None
+        if not excess.is_shown(pairs):
+            console.note(f"{series.name} is not shown to be slower by more than the threshold.")
+            return Bisection(series, whole, [])
+        whole = replace(whole, ratio=judge(pairs).ratio)
+    found = bisector.trace(series, whole, pairs)
+    if found.causes or pairs is None:
+        return found
+    if found.whole.ratio is None:
+        return None
+    again = math.log(found.whole.ratio) * math.copysign(1, pairs.estimate.centre)
+    return found if again < math.log1p(pairs.threshold) else None

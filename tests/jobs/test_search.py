@@ -21,15 +21,15 @@ NAME = "loops.A.time_c"
     ("again", "kind"),
     [
         (Row("unchanged", 1.0), "unconfirmed"),
-        (Row("inconclusive", 1.02), "unconfirmed"),
-        (Row("inconclusive", 0.8), "unconfirmed"),
-        (Row("inconclusive", 1.2), "slower"),
-        (Row("inconclusive"), "slower"),
+        (Row("inconclusive", 0.98), "unconfirmed"),
+        (Row("inconclusive", 1.2), "unconfirmed"),
+        (Row("inconclusive", 0.8), "faster"),
+        (Row("inconclusive"), "faster"),
     ],
 )
-def test_only_new_pairs_that_speak_against_a_slowdown_dismiss_it(made, monkeypatch, again, kind):
+def test_only_new_pairs_that_speak_against_a_speed_up_dismiss_it(made, monkeypatch, again, kind):
     for place in (0, 1):
-        made.store(place, {NAME: lambda at: 1.3 if at else 1.0}, [0] * place)
+        made.store(place, {NAME: lambda at: 1 / 1.3 if at else 1.0}, [0] * place)
     bisector = SimpleNamespace(
         trace=lambda series, *_: Bisection(series, again, []),
         checkpoint=SimpleNamespace(discard=list),
@@ -40,4 +40,4 @@ def test_only_new_pairs_that_speak_against_a_slowdown_dismiss_it(made, monkeypat
     waiting = changes.worst_first(changes.trends(timeline))
     search.search(job, timeline, waiting, math.inf, lambda _, found: found.causes)
     [step] = changes.worst_first(changes.trends(made.timeline()))
-    assert (step.verdict, step.is_searched) == (kind, kind != "slower")
+    assert (step.verdict, step.is_searched) == (kind, kind != "faster")
