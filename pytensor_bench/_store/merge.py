@@ -34,9 +34,8 @@ def merge(source: Path, target: Path) -> list[Path]:
                 watch_state.pages_for(target) / page.name, page.read_text("utf-8")
             )
     theirs, ours = (WatchState.read(watch_state.file_for(folder)) for folder in (source, target))
-    if (theirs.ran or "") > (ours.ran or ""):
-        theirs.alerts = ours.alerts | theirs.alerts
-        theirs.write(watch_state.file_for(target))
+    if (state := ours.joined(theirs)) != ours:
+        state.write(watch_state.file_for(target))
     return damaged
 
 

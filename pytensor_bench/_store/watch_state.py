@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from pytensor_bench._store import formats
 from pytensor_bench._system import storage
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass
@@ -20,6 +20,16 @@ class Alert:
     opened: str = ""
     closed: str | None = None
     why_closed: str | None = None
+    # When its text was last written, and how often it has come back after closing.
+    updated: str = ""
+    times_reopened: int = 0
+
+    def joined(self, other: "Alert") -> "Alert":
+        """Two workspaces' views of one commit. It opened when the first of them saw it."""
+        newest = max(self.times_reopened, other.times_reopened)
+        views = [each for each in (self, other) if each.times_reopened == newest]
+        last = max(views, key=lambda a: (bool(a.closed), a.updated, repr(replace(a, opened=""))))
+        return replace(last, opened=min(each.opened for each in views))
 
 
 @dataclass
@@ -37,7 +47,17 @@ class WatchState:
         return formats.read(path, cls, FORMAT, advice) or cls()
 
     def write(self, path: Path) -> None:
-        storage.write_atomically(path, json.dumps({"format": FORMAT, **asdict(self)}, indent=1))
+        stored = {"format": FORMAT if self.alerts else 1, **asdict(self)}
+        storage.write_atomically(path, json.dumps(stored, indent=1))
+
+    def joined(self, other: "WatchState") -> "WatchState":
+        """The later run, with the alerts of both."""
+        last = max(self, other, key=lambda each: (each.ran or "", repr((each.tip, each.failure))))
+        alerts = {
+            commit: self.alerts.get(commit, alert).joined(other.alerts.get(commit, alert))
+            for commit, alert in sorted((self.alerts | other.alerts).items())
+        }
+        return replace(last, alerts=alerts)
 
     def update(
         self, due: Mapping[str, Alert], why_over: Callable[[str], str | None], now: str = ""
@@ -49,11 +69,13 @@ class WatchState:
         now = now or storage.now()
         was_open = {commit for commit, alert in self.alerts.items() if not alert.closed}
         for commit, alert in due.items():
-            alert.opened = self.alerts[commit].opened if commit in was_open else now
+            old = self.alerts.get(commit)
+            alert.opened, alert.updated = old.opened if old and not old.closed else now, now
+            alert.times_reopened = old.times_reopened + bool(old.closed) if old else 0
             self.alerts[commit] = alert
         over = {commit: why for commit in sorted(was_open - set(due)) if (why := why_over(commit))}
         for commit, why in over.items():
-            self.alerts[commit].closed, self.alerts[commit].why_closed = now, why
+            self.alerts[commit] = replace(self.alerts[commit], closed=now, why_closed=why)
         return [commit for commit in due if commit not in was_open], list(over)
 
 
