@@ -47,20 +47,21 @@ class Generated:
         series: Mapping[str, Truth],
         paired_with: Sequence[int] = (),
         machine: str = "made-up",
-        weather: float = 0.3,
+        noise: float = 0.3,
         era: str = "numpy2",
+        version: str = "1",
     ) -> Path:
-        """Raw values move with the weather. Pairs are added until they are judged, as real ones."""
-        commit, mood = self.commits[place], math.exp(self._chance.gauss(0, weather))
+        """Raw values move with the load. Pairs are added until they are judged, as real ones."""
+        commit, load = self.commits[place], math.exp(self._chance.gauss(0, noise))
         notes = Notes(era, {"python": "3.12.1"}, measured="2026-01-01T00:00:00.000+00:00")
         notes.is_watched, rows = bool(paired_with), {}
         for name, truth in series.items():
             seconds = truth(place)
-            rows[name] = [[seconds and seconds * mood], [], "1", place]
+            rows[name] = [[seconds and seconds * load], [], version, place]
             notes.outcomes[name] = Outcome("ok") if seconds else Outcome("broken", "it crashed")
             for base in paired_with:
                 if seconds and (before := truth(base)):
-                    pairs = self._pairs(math.log(seconds / before))
+                    pairs = self._pairs(math.log(seconds / before), version)
                     notes.pairs.setdefault(self.commits[base], {})[name] = pairs
         facts = _HARDWARE | {"machine": machine}
         document = {
@@ -85,9 +86,9 @@ class Generated:
         series = {name: listing.described(name, "1") for each in stored for name in each.readings}
         return Timeline(CommitHistory(str(self.repo)).ancestry(self.commits[-1:]), stored, series)
 
-    def describe(self, names: Sequence[str]) -> None:
+    def describe(self, names: Sequence[str], version: str = "1") -> None:
         """Write asv's list of the benchmarks."""
-        listing: dict[str, object] = {
+        benchmarks: listing.Benchmarks = {
             name: {
                 "name": name,
                 "code": f"{name}: A made-up workload.",
@@ -95,15 +96,14 @@ class Generated:
                 "param_names": [],
                 "type": "time",
                 "unit": "instructions" if "instructions" in name else "seconds",
-                "version": "1",
+                "version": version,
             }
             for name in names
         }
-        self.results.mkdir(parents=True, exist_ok=True)
-        (self.results / "benchmarks.json").write_text(json.dumps(listing | {"version": 2}), "utf-8")
+        listing.write(self.results, benchmarks)
 
-    def _pairs(self, log_ratio: float) -> Pairs:
-        pairs = Pairs("1", 0.005, across_eras=False)
+    def _pairs(self, log_ratio: float, version: str) -> Pairs:
+        pairs = Pairs(version, 0.005, across_eras=False)
         while len(pairs.log_ratios) < 3 or is_undecided(pairs):
             pairs.log_ratios.append(round(self._chance.gauss(log_ratio, 0.005), 5))
         return pairs

@@ -42,7 +42,7 @@ class Point:
     @property
     def standing(self) -> float | None:
         """The seconds of a call, if it was timed here beside the direct implementations."""
-        return self.record.notes.standings.get(self.series)
+        return self.record.standing(self.series, self.reading.version)
 
     def raw_ratio(self, base: "Point") -> float | None:
         before, after = base.reading.value, self.reading.value

@@ -86,6 +86,7 @@ class Confirmer:
             if seconds := self.job.measurer.beside_direct(commit, members):
                 with self.job.store.editing(newest[0].record) as notes:
                     notes.standings |= seconds
+                    notes.standing_versions |= dict.fromkeys(seconds, members[0].version)
 
     def _is_wanted(self, base: Point, head: Point) -> bool:
         return head.commit in self.commits or base.commit in self.commits

@@ -6,10 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from pytensor_bench._model.series import Series
-from pytensor_bench._store import records
-from pytensor_bench._system.errors import BenchError
+from pytensor_bench._store import records, versions
+from pytensor_bench._store.formats import DamagedError
+from pytensor_bench._store.versions import Versions
+from pytensor_bench._system import storage
 
 FILE = "benchmarks.json"
+_ASV_FORMAT = 2
 Benchmarks = dict[str, dict[str, Any]]
 # Lists that were stored without roles. Only these methods existed then.
 _ROLES_BY_METHOD = {
@@ -32,10 +35,44 @@ def read(results: Path) -> Benchmarks:
         benchmarks.pop("version", None)
         series_in(benchmarks)
     except (FileNotFoundError, *records.DAMAGE):
-        raise BenchError(
+        raise DamagedError(
             f"{path} is missing or damaged. Restore it, or measure any benchmark to have it made."
         ) from None
     return benchmarks
+
+
+def write(results: Path, benchmarks: Benchmarks) -> None:
+    """Replace the list, and note when each benchmark changed."""
+    try:
+        old = read(results)
+    except DamagedError:
+        old = {}
+    path = versions.file_for(results)
+    known = Versions.read(path)
+    if (now := known.after(versions_in(old), versions_in(benchmarks), storage.now())) != known:
+        now.write(path)
+    save(results, benchmarks)
+
+
+def save(results: Path, benchmarks: Benchmarks) -> None:
+    text = json.dumps({**benchmarks, "version": _ASV_FORMAT}, indent=4, sort_keys=True)
+    storage.write_atomically(results / FILE, text)
+
+
+def versions_in(benchmarks: Benchmarks) -> dict[str, str]:
+    return {name: each["version"] for name, each in benchmarks.items()}
+
+
+def merged(one: Benchmarks, other: Benchmarks, known: Versions) -> Benchmarks:
+    """The newer version of each, unless the benchmark has been removed since."""
+
+    def newness(entry: tuple[str, dict[str, Any]]) -> tuple[str, str, bool, str]:
+        name, each = entry
+        time, text = known.time(name, each["version"]), json.dumps(each, sort_keys=True)
+        return time, versions.by_number(each["version"]), records.KEY in each, text
+
+    newest = dict(sorted([*one.items(), *other.items()], key=newness))
+    return {name: each for name, each in newest.items() if not known.is_gone(name, each["version"])}
 
 
 def with_role(benchmark: Mapping[str, Any], series: Series) -> dict[str, Any]:

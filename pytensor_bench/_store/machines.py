@@ -6,10 +6,11 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from pytensor_bench._system import cache
+from pytensor_bench._system import cache, storage
 from pytensor_bench._system.hardware import Hardware
 
 FILE = "machine.json"
+_ASV_FORMAT = 1
 
 
 def hardware_in(facts: Mapping[str, Any]) -> dict[str, str]:
@@ -17,10 +18,14 @@ def hardware_in(facts: Mapping[str, Any]) -> dict[str, str]:
 
 
 def name_for(name: str, facts: Mapping[str, Any], results: Path) -> str:
-    """The name itself, unless other hardware has it among these results."""
-    if not differences(name, facts, results):
-        return name
-    return f"{name}-{cache.digest(*hardware_in(facts).values())[:6]}"
+    """The name, or the name and a digest of the hardware if other hardware has it already."""
+    suffix = f"-{cache.digest(*hardware_in(facts).values())[:6]}"
+    plain = name.removesuffix(suffix)
+    # Another workspace may know the same hardware by the other form of its name.
+    for known in (name, plain, plain + suffix):
+        if (results / known / FILE).exists() and not differences(known, facts, results):
+            return known
+    return plain + suffix if differences(name, facts, results) else name
 
 
 def differences(name: str, facts: Mapping[str, Any], results: Path) -> dict[str, str]:
@@ -31,3 +36,8 @@ def differences(name: str, facts: Mapping[str, Any], results: Path) -> dict[str,
         return {}
     own = hardware_in(facts)
     return {key: known[key] for key in own if known.get(key, own[key]) != own[key]}
+
+
+def write(folder: Path, facts: Mapping[str, Any]) -> None:
+    text = json.dumps({**facts, "version": _ASV_FORMAT}, indent=4, sort_keys=True)
+    storage.write_atomically(folder / FILE, text)

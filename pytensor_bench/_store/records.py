@@ -23,7 +23,7 @@ from pytensor_bench._system import console, storage
 
 KEY = "pytensor_bench"
 FORMAT = 2
-_SINCE_FORMAT_2 = ("searches",)
+_SINCE_FORMAT_2 = ("searches", "standing_versions", "started")
 DAMAGE = formats.DAMAGE
 _outcome = functools.lru_cache(maxsize=1024)(Outcome)
 
@@ -57,6 +57,10 @@ class Notes:
     is_watched: bool = False
     # One for each entry of `causes`.
     searches: dict[str, dict[str, SearchNote]] = field(default_factory=dict)
+    # One for each entry of `standings`.
+    standing_versions: dict[str, str] = field(default_factory=dict)
+    # asv has one time for all of a benchmark's series. These are a merge's, where they differ.
+    started: dict[str, int | float] = field(default_factory=dict)
 
     @classmethod
     def of(cls, document: dict[str, Any], path: Path) -> "Notes":
@@ -65,7 +69,7 @@ class Notes:
         notes.outcomes = {
             n: _outcome(each.status, each.reason) for n, each in notes.outcomes.items()
         }
-        if notes.causes or notes.searches:
+        if notes.causes or notes.searches or notes.standings:
             notes._add_versions(values_in(document))
         return notes
 
@@ -85,7 +89,12 @@ class Notes:
         storage.write_atomically(path, json.dumps(self.added_to(document)))
 
     def _add_versions(self, values: dict[str, tuple[float | None, str]]) -> None:
-        """Format 1 has none. A search was of its pairs' version, or else of its result's."""
+        """Format 1 has none, so each takes that of the pairs or the results beside it."""
+        # A direct implementation may have no result, and shares the version of its class.
+        of_class = {_class_of(name): v for name, (_, v) in values.items()}
+        for name in self.standings:
+            version = of_class.get(_class_of(name))
+            self.standing_versions.setdefault(name, version or "")
         stored, self.searches = self.searches, {}
         for base, by_series in self.causes.items():
             for name in by_series:
@@ -127,6 +136,10 @@ class Record:
                 readings[name] = Reading(outcome, value if is_number else None, version)
         return cls(path, document["commit_hash"], document["params"]["machine"], notes, readings)
 
+    def standing(self, series: str, version: str) -> float | None:
+        is_current = self.notes.standing_versions.get(series) == version
+        return self.notes.standings.get(series) if is_current else None
+
     def only(self, version_of: Callable[[str], str | None]) -> "Record":
         """Without the series that are not wanted, or whose work has changed since."""
         kept = {
@@ -136,6 +149,15 @@ class Record:
 
     def save_notes(self) -> None:
         self.notes.write(json.loads(self.path.read_bytes()), self.path)
+
+
+def _class_of(series: str) -> str:
+    return benchmark_of(series).rpartition(".")[0]
+
+
+def benchmark_of(series: str) -> str:
+    """asv's name for it, without the parameters."""
+    return series.partition("(")[0]
 
 
 def series_of(benchmark: str, params: list[list[str]]) -> list[str]:
@@ -173,6 +195,7 @@ def notes_after_measuring(
     for base, searched in notes.causes.items():
         for name in searched.keys() & then.keys() - now.keys():
             del searched[name], notes.searches[base][name]
+    notes.started = {n: t for n, t in notes.started.items() if n in now and n not in new.outcomes}
     notes.era, notes.measured = new.era or notes.era, new.measured or notes.measured
     notes.versions |= new.versions
     notes.outcomes |= new.outcomes

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pytensor_bench._model.series import Series
-from pytensor_bench._store import listing, records, watch_state
+from pytensor_bench._store import listing, records, versions, watch_state
 from pytensor_bench._store.records import Notes, Record
+from pytensor_bench._store.versions import Versions
 from pytensor_bench._store.watch_state import WatchState
 from pytensor_bench._system.storage import write_atomically
 
@@ -24,6 +25,9 @@ class ResultStore:
         """The current version of each, by name."""
         has_list = (self.folder / listing.FILE).exists()
         return listing.series_in(listing.read(self.folder)) if has_list else {}
+
+    def versions(self) -> Versions:
+        return Versions.read(versions.file_for(self.folder))
 
     @contextlib.contextmanager
     def editing(self, record: Record) -> Iterator[Notes]:

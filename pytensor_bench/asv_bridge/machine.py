@@ -17,9 +17,9 @@ def describe(results: Path, name: str | None = None) -> Any:
     """Other hardware under a known name gets a name of its own, so that times are never mixed."""
     name = util.sanitize_filename(name or os.environ.get("PYTENSOR_BENCH_MACHINE") or _own_name())
     facts = asdict(hardware.describe())
-    if differing := machines.differences(name, facts, results):
+    old_name, name = name, machines.name_for(name, facts, results)
+    if differing := machines.differences(old_name, facts, results):
         key, known = next(iter(differing.items()))
-        old_name, name = name, machines.name_for(name, facts, results)
         console.note(
             f"warning: The hardware of {old_name} has changed ({key} was {known}, and is "
             f"{facts[key]}). These results go under {name}, and are drawn apart."

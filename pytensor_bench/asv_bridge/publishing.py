@@ -8,8 +8,6 @@ import time
 from pathlib import Path
 from typing import Any
 
-from asv import util
-from asv.benchmarks import Benchmarks
 from asv.commands.publish import Publish
 from asv.console import log
 from asv.repo import get_repo
@@ -94,7 +92,9 @@ def _build(conf: Any, repo: Any, range_spec: Any, pull: bool, scratch: Path) -> 
 
 def _for_asv(stored: list[records.Record], benchmarks: dict[str, Any], folder: Path) -> Path:
     """The whole files, and the benchmarks that were run: asv would draw a blank for each other."""
-    tried = {name.partition("(")[0] for name in set().union(*(each.readings for each in stored))}
+    tried = {
+        records.benchmark_of(name) for name in set().union(*(each.readings for each in stored))
+    }
     folder.mkdir(parents=True)
     for record in stored:
         machine = folder / record.machine
@@ -103,7 +103,7 @@ def _for_asv(stored: list[records.Record], benchmarks: dict[str, Any], folder: P
             # The file has all that machine.json does, and may have outlived it.
             params = json.loads(record.path.read_bytes())["params"]
             facts = {"machine": record.machine} | machines.hardware_in(params)
-            util.write_json(machine / machines.FILE, facts, 1)
+            machines.write(machine, facts)
         link = machine / record.path.name
         if not link.exists():
             link.symlink_to(record.path.resolve())
@@ -113,5 +113,5 @@ def _for_asv(stored: list[records.Record], benchmarks: dict[str, Any], folder: P
         for name, each in benchmarks.items()
         if name in tried and "<" not in f"{name} {each['params']} {each.get('pretty_name')}"
     }
-    util.write_json(Benchmarks.get_benchmark_file_path(folder), kept, Benchmarks.api_version)
+    listing.save(folder, kept)
     return folder

@@ -8,6 +8,7 @@ from typing import Any
 from asv import util
 from asv.results import Results
 
+from pytensor_bench._store import listing, machines
 from pytensor_bench._store.records import (
     Notes,
     notes_after_measuring,
@@ -22,10 +23,12 @@ def make_lists_atomic() -> None:
     """asv would leave its lists of benchmarks and machines empty if it were killed writing them."""
 
     def write_json(path: Any, data: Any, api_version: Any = None, compact: bool = False) -> None:
-        if Path(path).name not in ("benchmarks.json", "machine.json"):
-            return _write_json(path, data, api_version, compact)
-        document = dict(data) | ({"version": api_version} if api_version else {})
-        storage.write_atomically(Path(path), json.dumps(document, indent=4, sort_keys=True))
+        if Path(path).name == listing.FILE:
+            listing.write(Path(path).parent, dict(data))
+        elif Path(path).name == machines.FILE:
+            machines.write(Path(path).parent, data)
+        else:
+            _write_json(path, data, api_version, compact)
 
     util.write_json = write_json
 

@@ -115,13 +115,15 @@ def _style(series: Series) -> dict[str, Any]:
 
 
 def _standings(workload: Workload, contents: Contents) -> dict[str, float]:
-    """The newest that were taken with a series whose work is still the same."""
+    """The newest that are of the current version."""
     timeline = contents.timeline
     points = (p for name in workload.series for p in timeline.points[name].values() if p.standing)
     found: dict[str, float] = {}
     for point in sorted(points, key=lambda point: contents.places[point.commit]):
-        for name, seconds in point.record.notes.standings.items():
-            if name in timeline.series and timeline.series[name].workload == workload.name:
+        for name in filter(timeline.series.get, point.record.notes.standings):
+            series = timeline.series[name]
+            seconds = point.record.standing(name, series.version)
+            if seconds and series.workload == workload.name:
                 found[name] = seconds
     return found
 

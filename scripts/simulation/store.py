@@ -8,8 +8,10 @@ from typing import Any
 
 from pytensor_bench._model.series import Outcome, Series
 from pytensor_bench._store import listing
+from pytensor_bench._store.merged_file import merged, text_of
 from pytensor_bench._store.records import Notes, Record, notes_after_measuring
 from pytensor_bench._store.result_store import ResultStore
+from pytensor_bench._store.versions import Versions
 from pytensor_bench._store.watch_state import WatchState
 
 _COLUMNS = ["result", "params", "version", "started_at"]
@@ -20,7 +22,7 @@ class MemoryStore(ResultStore):
         # A file is replaced and never changed, so copies of the store can share it.
         self.files: dict[Path, tuple[dict[str, Any], Record]] = {}
         self.benchmarks: listing.Benchmarks = {}
-        self.state = WatchState()
+        self.state, self.known = WatchState(), Versions()
 
     def copy(self) -> "MemoryStore":
         other = copy.copy(self)
@@ -46,10 +48,23 @@ class MemoryStore(ResultStore):
         self._write(path, notes_after_measuring(before, document, new, path).added_to(document))
 
     def list_benchmarks(self, listed: list[Series], now: str) -> None:
+        old = listing.versions_in(self.benchmarks)
+        self.known = self.known.after(old, {each.name: each.version for each in listed}, now)
         self.benchmarks = {
             s.name: listing.with_role({"version": s.version, "unit": s.unit, "params": []}, s)
             for s in listed
         }
+
+    def merge(self, source: "MemoryStore") -> None:
+        self.known, self.state = self.known.joined(source.known), self.state.joined(source.state)
+        self.benchmarks = listing.merged(self.benchmarks, source.benchmarks, self.known)
+        for path, theirs in source.files.items():
+            ours = self.files.setdefault(path, theirs)
+            if ours is not theirs and text_of(ours[0]) != text_of(theirs[0]):
+                self._write(path, merged(ours[0], theirs[0], self.known, path))
+
+    def versions(self) -> Versions:
+        return self.known
 
     def records(self) -> list[Record]:
         return [record for _, record in self.files.values()]

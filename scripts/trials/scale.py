@@ -49,7 +49,7 @@ def _measure(folder: Path, commits: int, series: int) -> list[str]:
     truths = {f"made.Up{n // 3}.time_{backends[n % 3]}": _truth(n, commits) for n in range(series)}
     made.describe(list(truths))
     for place in range(commits):
-        made.store(place, truths, paired_with=[place - 1] if place else [], weather=0.03)
+        made.store(place, truths, paired_with=[place - 1] if place else [], noise=0.03)
     publishing, output = _timed(made.folder, "-m", "asv", "publish")
     stock, ours = map(float, re.findall(r"([\d.]+) s\b", output.partition("pages took")[2])[:2])
     site = made.folder / "html/commits"

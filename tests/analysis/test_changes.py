@@ -24,7 +24,7 @@ def spread(values):
     return max(values) / min(values)
 
 
-def test_unchanged_code_is_flat_across_weather_and_machines_in_any_order(made):
+def test_unchanged_code_is_flat_across_noise_and_machines_in_any_order(made):
     for place in random.Random(0).sample(range(12), 12):
         links = {0, place - 1} if place else ()
         made.store(place, {NAME: lambda _: 1.0}, links, machine=f"runner-{place % 3}")
@@ -49,11 +49,11 @@ def test_slowdowns_below_the_threshold_are_caught_when_they_add_up(made):
 
 def test_a_step_that_asv_suspects_is_unconfirmed_until_pairs_decide(made):
     for place in range(12):
-        made.store(place, {NAME: lambda at: 2 if at >= 6 else 1}, weather=0.01)
+        made.store(place, {NAME: lambda at: 2 if at >= 6 else 1}, noise=0.01)
     suspects = _raw_steps.suspects(made.timeline())
     assert found(made, suspects) == [("unconfirmed", 5, 6)]
     assert not blame.findings(made.timeline(), changes.trends(made.timeline(), suspects))
-    made.store(6, {NAME: lambda _: 2}, [5], weather=0.01)
+    made.store(6, {NAME: lambda _: 2}, [5], noise=0.01)
     assert found(made, suspects) == []
 
 

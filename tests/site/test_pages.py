@@ -174,7 +174,7 @@ def test_under_a_sub_path_the_index_leads_to_our_pages_and_they_to_asvs_and_back
 def test_raw_results_alone_publish_as_unconfirmed_and_a_damaged_file_is_named(tmp_path, new_page):
     made = Generated(tmp_path / "bench", ["Change"] * 12)
     made.describe([SLOWER])
-    paths = [made.store(place, {SLOWER: TRUTHS[SLOWER]}, weather=0.01) for place in range(12)]
+    paths = [made.store(place, {SLOWER: TRUTHS[SLOWER]}, noise=0.01) for place in range(12)]
     paths[9].write_text("{")
     assert paths[9].name in publish(made).stderr
     page = new_page(made.folder.as_uri())

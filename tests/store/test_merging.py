@@ -1,16 +1,23 @@
 import json
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from pytensor_bench._model.series import Series
-from pytensor_bench._store import records, shards
-from pytensor_bench._store.merge import merge
-from pytensor_bench._store.records import Notes, Record
+from pytensor_bench._analysis.timeline import Timeline
+from pytensor_bench._model.finding import Finding
+from pytensor_bench._model.series import Outcome, Series
+from pytensor_bench._stats.pairs import Pairs
+from pytensor_bench._store import listing, machines, records, shards, versions, watch_state
+from pytensor_bench._store.merge import in_fixed_order, merge
+from pytensor_bench._store.records import Notes, Record, SearchNote
+from pytensor_bench._store.result_store import ResultStore
 from pytensor_bench._store.shards import Manifest, Shard
+from pytensor_bench._store.versions import Versions
+from pytensor_bench._store.watch_state import Alert, WatchState
 
 SERIES = Series("", "", None, "", "backend", "c", None, "seconds", "1", 1, None, True)
 
@@ -92,3 +99,128 @@ def test_shards_share_out_every_series_once_and_evenly_by_cost(seconds, total):
 def test_what_has_not_arrived_is_named(second, complaint):
     found = shards.complaints([Manifest(1, 2, "run", ["tip"], ["a", "b"], ["a"]), second])
     assert [complaint in each for each in found] == ([True] if complaint else [])
+
+
+@pytest.mark.parametrize("listed", [("1.9", "1.10"), ("1.ffe2", "1.03ab"), ("1.2", "1.1")])
+@pytest.mark.parametrize("is_pull", [True, False])
+def test_the_version_that_was_listed_last_wins_with_its_pairs_causes_and_standings(
+    made, tmp_path, listed, is_pull
+):
+    name, direct = "a.B.time_c", "a.B.time_direct_numpy"
+
+    def measure(version, pair_count):
+        made.describe([name, direct], version)
+        made.store(0, {name: lambda _: 1}, version=version)
+        record = Record.read(made.store(1, {name: lambda at: 1 + at}, [0], version=version))
+        record.notes.pairs[made.commits[0]][name].log_ratios *= pair_count
+        cause = Finding("step", "slower", *made.commits[:2], made.commits[1:2], reason=version)
+        record.notes.add_search(made.commits[0], name, SearchNote(version), [cause])
+        record.notes.standings = dict.fromkeys([name, direct], 1 / pair_count)
+        record.save_notes()
+
+    measure(listed[0], 5)
+    merge(made.results, tmp_path / "branch")
+    measure(listed[1], 1)
+    source, target = (tmp_path / "branch", made.results)[:: 1 if is_pull else -1]
+    merge(source, target)
+    store = ResultStore(target)
+    timeline = Timeline(made.timeline().ancestry, store.records(), store.series())
+    base, head = timeline.points[name].values()
+    assert head.reading.version == timeline.pairs_between(base, head).version == listed[1]
+    assert [cause.reason for cause in timeline.causes_between(base, head)] == [listed[1]]
+    assert head.standing == head.record.standing(direct, listed[1]) == 1
+
+
+def test_a_benchmark_that_was_renamed_does_not_come_back_with_a_merge(made, tmp_path):
+    made.describe(["user.old.time_c"])
+    merge(made.results, tmp_path / "branch")
+    made.describe(["user.new.time_c"])
+    merge(tmp_path / "branch", made.results)
+    merge(made.results, tmp_path / "branch")
+    assert (
+        [*listing.read(made.results)] == [*listing.read(tmp_path / "branch")] == ["user.new.time_c"]
+    )
+
+
+def test_one_hardware_lands_under_one_name_whatever_each_workspace_calls_it(shard, tmp_path):
+    one, other = shard(1, "a.A.time_c"), shard(2, "a.B.time_c")
+    facts = other / "made-up/machine.json"
+    facts.write_text(facts.read_text().replace("made up", "an abacus"))
+    for source, target in (
+        (one, "x"),
+        (other, "x"),
+        (other, "y"),
+        (one, "y"),
+        (tmp_path / "y", "x"),
+    ):
+        merge(source, tmp_path / target)
+    assert len(records.read_all(tmp_path / "x")) == 2
+    assert in_fixed_order([one, other]) == in_fixed_order([other, one])
+
+
+CELLS = st.sampled_from([None, float("nan"), 1.0, 2.0])
+STATUSES = st.sampled_from([None, "ok", "broken", "skipped", "unmeasured"])
+PAIRS = st.builds(
+    Pairs, st.sampled_from("12"), st.just(0.01), st.just(False), st.lists(st.just(0.1), max_size=2)
+)
+ALERTS = st.builds(
+    Alert,
+    *[st.sampled_from("xy")] * 2,
+    st.just(["a"]),
+    opened=st.sampled_from("12"),
+    closed=st.sampled_from([None, "3", "4"]),
+    updated=st.sampled_from("12"),
+    times_reopened=st.integers(0, 1),
+)
+
+
+@st.composite
+def workspaces(draw):
+    """One file, of a benchmark with two series, and the state of the watch."""
+    version, notes = draw(st.sampled_from("12")), Notes(draw(st.sampled_from([None, "x", "y"])))
+    for name in ("a.P.time_c(1)", "a.P.time_c(2)"):
+        if status := draw(STATUSES):
+            notes.outcomes[name] = Outcome(status, draw(st.sampled_from([None, "why"])))
+        if draw(st.booleans()):
+            notes.pairs.setdefault("base", {})[name] = draw(
+                PAIRS.filter(lambda p: p.version <= version)
+            )
+            notes.costs[name] = notes.standings[name] = draw(st.sampled_from([1.0, 2.0]))
+            causes = [
+                Finding("step", "slower", "base", "head", ratio=draw(st.sampled_from([2.0, 3.0])))
+            ]
+            notes.add_search("base", name, SearchNote(version), causes * draw(st.integers(0, 1)))
+    row = [[draw(CELLS), draw(CELLS)], [["1", "2"]], version, draw(st.integers(1, 3))]
+    document = {
+        "commit_hash": "head",
+        "params": {"machine": "m"},
+        "result_columns": ["result", "params", "version", "started_at", "stats_q_25"],
+        "results": {"a.P.time_c": row + draw(st.sampled_from([[], [[0.5, None]]]))},
+    }
+    alerts = draw(st.dictionaries(st.sampled_from(["one", "two"]), ALERTS))
+    state = WatchState(draw(st.sampled_from("12")), draw(st.sampled_from("ab")), None, alerts)
+    return version, notes.added_to(document), state
+
+
+@settings(max_examples=60, phases=[Phase.generate])
+@given(st.lists(workspaces(), min_size=2, max_size=4), st.randoms())
+def test_merging_gives_the_same_files_in_any_order_in_any_grouping_and_again(drawn, rng):
+    with tempfile.TemporaryDirectory() as scratch:
+        sources = [Path(scratch, f"{n}/commits") for n in range(len(drawn))]
+        for source, (version, document, state) in zip(sources, drawn, strict=True):
+            machines.write(source / "m", {"machine": "m"})
+            (source / "m/head.json").write_text(json.dumps(document))
+            listing.save(source, {"a.P.time_c": {"version": version, "unit": "", "params": []}})
+            Versions({"a.P.time_c": {"1": "1", version: version}}).write(versions.file_for(source))
+            state.write(watch_state.file_for(source))
+
+        def joined(name, folders):
+            root = Path(scratch, name)
+            assert not [path for folder in folders for path in merge(folder, root / "commits")]
+            return {path.relative_to(root): content for path, content in snapshot(root).items()}
+
+        first = joined("first", sources)
+        assert joined("shuffled", rng.sample(sources * 2, 2 * len(sources))) == first
+        joined("rest", sources[1:])
+        assert joined("grouped", [sources[0], Path(scratch, "rest/commits")]) == first
+        assert joined("first", sources) == first
