@@ -1,41 +1,169 @@
-"""Which alerts the stored results call for, and which of the open ones are over."""
+"""Which alerts the stored results call for, and which of the open ones are over.
+
+An alert never closes for lack of results. It closes when results show that it is over.
+"""
 
 from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from pytensor_bench._analysis import blame, changes
-from pytensor_bench._analysis.timeline import Timeline
+from pytensor_bench._analysis.timeline import Point, Timeline
 from pytensor_bench._model.finding import Finding
+from pytensor_bench._model.series import benchmark_of
+from pytensor_bench._stats.pairs import is_undecided
 from pytensor_bench._store.accepted import Accepted
+from pytensor_bench._store.versions import Versions
+from pytensor_bench._store.watch_state import WatchState
 
 
+@dataclass
 class Review:
     """An alert belongs to a guilty commit, and covers all the series that it made worse."""
 
-    def __init__(self, timeline: Timeline, accepted: Accepted) -> None:
-        self._ancestry, self._accepted = timeline.ancestry, accepted
-        self._by_commit: dict[str, list[Finding]] = defaultdict(list)
-        for finding in blame.findings(timeline, changes.trends(timeline)):
-            if finding.is_bad and finding.is_searched:
-                self._by_commit[finding.after].append(finding)
+    # Of every series that is listed.
+    timeline: Timeline
+    state: WatchState
+    versions: Versions
+    # The series that the watch is to measure, on all of its shards.
+    selected: Collection[str]
+    accepted: Accepted
 
     def due(self) -> dict[str, list[Finding]]:
         """By the guilty commit, the findings that need an open alert, worst first."""
         due = {
-            commit: [each for each in found if each.is_present and not self._reason(each)]
+            commit: [each for each in found if self._is_due(each)]
             for commit, found in self._by_commit.items()
         }
         return {commit: found for commit, found in due.items() if found}
 
     def why_over(self, commit: str) -> str | None:
-        """For an open alert that is not due."""
+        """For an open alert that is not due. None while that is not known yet."""
         found = self._by_commit.get(commit, [])
-        if reason := next(filter(None, map(self._reason, found)), None):
+        if commit not in self.timeline.ancestry:
+            return "The commit is no longer on the branch."
+        if self.unchecked(commit):
+            return None
+        if reason := next(filter(None, map(self._reason, [*found, *self._lost(commit)])), None):
             return f"Accepted: {reason}"
         if undone_at := next((each.undone_at for each in found if each.undone_at), None):
-            return f"Recovered by {self._ancestry.label(undone_at)}."
-        if commit not in self._ancestry:
-            return "The commit is no longer on the branch."
-        return "The results that showed it are gone, or are of a benchmark that has changed since."
+            return f"Recovered by {self.timeline.ancestry.label(undone_at)}."
+        if any(self._heirs(each.series) for each in self._lost(commit)):
+            return "Measured again, the benchmarks as they are now do not lay it on this commit."
+        return "Its benchmarks have been removed."
+
+    def unchecked(self, commit: str) -> list[str]:
+        """An open alert's series whose work has changed, and is yet to be judged on its commit."""
+        return [
+            lost.series
+            for lost in self._lost(commit)
+            if not self._reason(lost)
+            and not all(self._is_judged(name, lost) for name in self._heirs(lost.series))
+        ]
+
+    def to_measure(self) -> dict[str, set[str]]:
+        """By commit, the series that must be measured there to show what still holds."""
+        ends = [
+            (name, lost)
+            for commit in self.state.alerts
+            for lost in self._lost(commit)
+            if not self._reason(lost)
+            for name in self._heirs(lost.series)
+        ]
+        # A rewritten branch can keep a guilty commit, and lose all the results after it.
+        ends += [
+            (f.series, f) for f in self._findings if not f.undone_at and not self._steps_over(f)
+        ]
+        wanted = defaultdict(set)
+        for name, finding in ends:
+            for commit in (finding.before, finding.after):
+                if commit in self.timeline.ancestry.drawn and not self._point(name, commit):
+                    wanted[commit].add(name)
+        return wanted
+
+    @cached_property
+    def _trends(self) -> dict[str, changes.Trend]:
+        return changes.trends(self.timeline)
+
+    @cached_property
+    def _findings(self) -> list[Finding]:
+        return [each for each in blame.findings(self.timeline, self._trends) if each.is_searched]
+
+    @cached_property
+    def _by_commit(self) -> dict[str, list[Finding]]:
+        found = defaultdict(list)
+        for finding in filter(lambda each: each.is_bad, self._findings):
+            found[finding.after].append(finding)
+        return dict(found)
+
+    def _is_due(self, finding: Finding) -> bool:
+        """One that has closed comes back only if no later pairs are missing that could undo it."""
+        if not finding.is_present or self._reason(finding):
+            return False
+        alert = self.state.alerts.get(finding.after)
+        if not (alert and alert.closed):
+            return True
+        points, follows = (
+            self.timeline.points.get(finding.series, {}),
+            self.timeline.ancestry.follows,
+        )
+        later = [point for point in points.values() if follows(point.commit, finding.after)]
+        return bool(later) and (finding.verdict == "broken" or all(map(self._is_paired, later)))
+
+    def _lost(self, commit: str) -> Iterator[Finding]:
+        """What an open alert was raised for, and the current results no longer hold."""
+        alert, ancestry = self.state.alerts[commit], self.timeline.ancestry
+        if alert.closed or commit not in ancestry:
+            return
+        known = {each.series for each in self._by_commit.get(commit, ())}
+        for name in (name for name in alert.benchmarks if name not in known):
+            stand_in = Finding(
+                "step", "slower", ancestry.parents[commit] or commit, commit, series=name
+            )
+            old = self.timeline.old_finding(name, commit)
+            yield old if old and old.before in ancestry else stand_in
+
+    def _heirs(self, name: str) -> list[str]:
+        """The series that do its work now: itself, or after a renaming any that is new."""
+        series = self.timeline.series
+        if name in series:
+            return [name]
+        gone = benchmark_of(name)
+        return [
+            each.name
+            for each in map(series.get, self.selected)
+            if each and each.role != "direct" and self.versions.may_succeed(each.benchmark, gone)
+        ]
+
+    def _is_judged(self, name: str, lost: Finding) -> bool:
+        after = self._point(name, lost.after)
+        if not (after and self._point(name, lost.before) and self._is_paired(after)):
+            return False
+        return all(step.is_searched for step in self._steps_over(replace(lost, series=name)))
+
+    def _is_paired(self, point: Point) -> bool:
+        if not (point.is_ok and point.is_telling and point.previous_ok):
+            return True
+        pairs = self.timeline.pairs_between(point.previous_ok, point)
+        return pairs is not None and not is_undecided(pairs)
+
+    def _steps_over(self, finding: Finding) -> list[Finding]:
+        """The confirmed steps between measured commits that hold it, in the same direction."""
+        steps = self._trends.get(finding.series, changes.Trend()).steps
+        leads_to = self.timeline.ancestry.leads_to
+        return [
+            step
+            for step in steps
+            if step.verdict != "unconfirmed"
+            and step.is_bad == finding.is_bad
+            and leads_to(finding.after, step.after)
+            and not leads_to(finding.after, step.before)
+        ]
+
+    def _point(self, name: str, commit: str) -> Point | None:
+        point = self.timeline.points.get(name, {}).get(commit)
+        return point if point and point.reading.outcome.status != "unmeasured" else None
 
     def _reason(self, finding: Finding) -> str | None:
-        return self._accepted.reason(finding, self._ancestry.label)
+        return self.accepted.reason(finding, self.timeline.ancestry.label)

@@ -113,6 +113,15 @@ class Timeline:
                         found[name].append(Search(base, record.commit, causes, note))
         return dict(found)
 
+    def old_finding(self, series: str, commit: str) -> Finding | None:
+        """What a search of any version has laid on the commit, if it is still stored."""
+        for record in self._stored:
+            for by_series in record.notes.causes.values():
+                for cause in by_series.get(series, ()):
+                    if cause.after == commit and cause.is_bad:
+                        return replace(cause, series=series)
+        return None
+
     def ends(self, step: Finding) -> tuple[Point, Point]:
         points = self.points[step.series]
         return points[step.before], points[step.after]

@@ -1,23 +1,30 @@
 """The end of a watch, on one machine or after a merge: the alerts, the site and the report."""
 
 import functools
+from collections.abc import Collection
 from dataclasses import replace
 
-from pytensor_bench._analysis.timeline import Timeline
+from pytensor_bench._analysis.alerts import Review
 from pytensor_bench._cli.options import Options
 from pytensor_bench._cli.publish import announce
 from pytensor_bench._jobs import watch
-from pytensor_bench._store.watch_state import WatchState
 from pytensor_bench._system import console, storage
 from pytensor_bench.asv_bridge._project import Project
 from pytensor_bench.reports import _watch
 
 
-def conclude(project: Project, tip: str | None, failure: str | None, options: Options) -> int:
+def conclude(
+    project: Project,
+    tip: str | None,
+    failure: str | None,
+    options: Options,
+    selected: Collection[str] = (),
+) -> int:
+    """`selected` is what the watch was to measure. If that is not known, all that is listed."""
     store = project.store
-    state = store.watch_state()
-    timeline = Timeline(project.ancestry(), store.records(), store.series())
-    opened, closed = update_alerts(state, project, timeline, options)
+    reviewed = watch.review(store, project.ancestry(), selected or store.series(), project.accepted)
+    opened, closed = update_alerts(project, reviewed, options)
+    state = reviewed.state
     state.ran, state.tip, state.failure = storage.now(), tip or state.tip, failure
     store.save_watch_state(state)
     # The report comes first, since an alert is raised only once.
@@ -30,8 +37,8 @@ def conclude(project: Project, tip: str | None, failure: str | None, options: Op
 
 
 def update_alerts(
-    state: WatchState, project: Project, timeline: Timeline, options: Options
+    project: Project, reviewed: Review, options: Options
 ) -> tuple[list[str], list[str]]:
     repeated = replace(options, threshold=None).repeated()
     write_alert = functools.partial(_watch.alert, project.history, options=repeated)
-    return watch.update_alerts(state, timeline, project.accepted, write_alert, storage.now())
+    return watch.update_alerts(reviewed, write_alert, storage.now())

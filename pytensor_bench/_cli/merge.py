@@ -55,7 +55,8 @@ def _merge_history(project: Project, sources: list[Path], options: Options) -> i
     failure = " ".join(complaints) or None
     if any(each.command == "watch" for each in manifests):
         tip = next((each.commits[-1] for each in manifests if each.commits), None)
-        return conclusion.conclude(project, tip, failure, options)
+        selected = {name for each in manifests for name in each.selected}
+        return conclusion.conclude(project, tip, failure, options, selected)
     project.publish()
     announce(project.site)
     if failure:

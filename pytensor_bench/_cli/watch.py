@@ -29,6 +29,7 @@ def watch(name: str | None, options: Options) -> int:
             asv_run, suite = project.start(tips), "full" if options.library else "core"
             selected = options.choose(asv_run.newest, suite, project.history.project)
             chosen = shard.share_of(selected, project.store.records(), tips)
+            asv_run.list_benchmarks()
             failure = _watch(project, asv_run, tips[0], chosen, deadline, options).run()
         except BenchError as error:
             failure = str(error)
@@ -36,7 +37,9 @@ def watch(name: str | None, options: Options) -> int:
         manifest = Manifest(shard.number, shard.total, "watch", tips, everything, own, failure)
         manifest.write(project.results)
         if shard.total == 1:
-            return conclusion.conclude(project, next(iter(tips), None), failure, options)
+            return conclusion.conclude(
+                project, next(iter(tips), None), failure, options, everything
+            )
     if failure:
         raise BenchError(failure)
     print(f"Shard {shard.number}/{shard.total} is done. `pytensor-bench merge` raises the alerts.")
@@ -55,6 +58,5 @@ def _watch(
         projects.measure(asv_run, project, {commit: missing}, until)
 
     explain = Explainer(lambda name, found: project.store.save_page(name, explanation.page(found)))
-    return Watch(
-        projects.job_for(project, asv_run, chosen, options), tip, measure, explain, deadline
-    )
+    job = projects.job_for(project, asv_run, chosen, options)
+    return Watch(job, tip, measure, explain, deadline, project.accepted)

@@ -2,19 +2,22 @@
 
 import itertools
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from pytensor_bench._analysis import changes
 from pytensor_bench._analysis.alerts import Review
+from pytensor_bench._analysis.baselines import baselines
 from pytensor_bench._analysis.timeline import Timeline
 from pytensor_bench._jobs.confirm import Confirmer
 from pytensor_bench._jobs.job import Job
 from pytensor_bench._jobs.search import Explain, search
+from pytensor_bench._model.ancestry import Ancestry
 from pytensor_bench._model.finding import Finding
 from pytensor_bench._model.series import Series
 from pytensor_bench._store.accepted import Accepted
-from pytensor_bench._store.watch_state import Alert, WatchState
+from pytensor_bench._store.result_store import ResultStore
+from pytensor_bench._store.watch_state import Alert
 from pytensor_bench._system import console
 
 
@@ -26,13 +29,16 @@ class Watch:
     measure: Callable[[str, Sequence[Series], float], None]
     explain: Explain
     deadline: float
+    accepted: Accepted
 
     def run(self) -> str | None:
         """Return why nothing could be measured, if so."""
         # What an earlier night left unfinished comes first, or a busy branch would starve it.
         self._follow_up(self._halfway())
-        for commit in self._new_commits():
-            self._measure(commit)
+        ready = self._measure_baselines()
+        for commit, names in self._review().to_measure().items():
+            self._measure_earlier(commit, [each for each in ready if each.name in names])
+        self._measure(self.tip, self._longest_unseen(ready))
         self._follow_up(self.deadline)
         Confirmer(self.job, self._watched(), self.deadline).place_beside_direct_code()
         return self._failure()
@@ -46,33 +52,55 @@ class Watch:
         reason = next((each.reading.outcome.reason for each in at_tip), "no series was reached")
         return f"Nothing could be measured on {self.job.ancestry.label(self.tip)}: {reason}"
 
-    def _new_commits(self) -> list[str]:
-        """After a rewrite that has taken every measured commit, where the branches part too."""
-        last, oldest = self.job.store.watch_state().tip, self.job.timeline().commits[:1]
-        if not last or any(self.job.ancestry.leads_to(each, self.tip) for each in [last, *oldest]):
-            return [self.tip]
-        fork = self.job.measurer.history.merge_base(last, self.tip)
-        return [fork, self.tip] if fork else [self.tip]
+    def _measure_baselines(self) -> list[Series]:
+        """Return the series that have theirs. The others wait, or they would pass for old ones."""
+        job, last = self.job, self.job.store.watch_state().tip
+        is_rewritten = last and not job.ancestry.leads_to(last, self.tip)
+        fork = job.measurer.history.merge_base(last, self.tip) if last and is_rewritten else None
+        fork = fork if fork in job.ancestry.drawn else None
+        records, versions = job.store.records(), job.store.versions()
+        wanted = baselines(job.chosen, records, versions, job.ancestry, self.tip, fork)
+        waiting: set[str] = set()
+        for commit, names in wanted.items():
+            self._measure_earlier(commit, [job.series[name] for name in sorted(names)])
+            points = job.timeline().points
+            waiting |= {name for name in names if commit not in points.get(name, ())}
+        return [series for series in job.chosen if series.name not in waiting]
 
-    def _measure(self, commit: str) -> None:
+    def _measure_earlier(self, commit: str, chosen: list[Series]) -> None:
+        """What fails is tried twice, since no later night comes back to this commit."""
+        for _ in range(2):
+            if chosen:
+                self._measure(commit, chosen)
+                points = self.job.timeline().points
+                tried = {each: points.get(each.name, {}).get(commit) for each in chosen}
+                chosen = [s for s, p in tried.items() if p and p.reading.outcome.status == "broken"]
+
+    def _longest_unseen(self, chosen: Sequence[Series]) -> list[Series]:
+        """Those that the tip lacks, in the order by which a short budget gets round to all."""
         timeline, places = self.job.timeline(), self.job.ancestry.places
 
         def last_measured(series: Series) -> int:
             points = timeline.points.get(series.name, {}).values()
             tried = (p.commit for p in points if p.reading.outcome.status != "unmeasured")
-            return max((len(places) if c == commit else places[c] for c in tried), default=-1)
+            return max((len(places) if c == self.tip else places[c] for c in tried), default=-1)
 
-        # The longest unseen first, so that a short budget gets round to every series.
-        missing = [each for each in self.job.chosen if last_measured(each) < len(places)]
+        missing = [series for series in chosen if last_measured(series) < len(places)]
         if not missing:
-            console.note(f"{self.job.ancestry.label(commit)} is measured already")
+            console.note(f"{self.job.ancestry.label(self.tip)} is measured already")
+        return sorted(missing, key=last_measured)
+
+    def _measure(self, commit: str, chosen: Sequence[Series]) -> None:
         try:
-            self.measure(commit, sorted(missing, key=last_measured), self._halfway())
+            self.measure(commit, chosen, self._halfway())
         finally:
             for record in self.job.store.records():
                 if record.commit == commit and not record.notes.is_watched:
                     with self.job.store.editing(record) as notes:
                         notes.is_watched = True
+
+    def _review(self) -> Review:
+        return review(self.job.store, self.job.ancestry, self.job.series, self.accepted)
 
     def _follow_up(self, deadline: float) -> None:
         watched = self._watched()
@@ -100,14 +128,18 @@ class Watch:
         return (time.monotonic() + self.deadline) / 2
 
 
+def review(
+    store: ResultStore, ancestry: Ancestry, selected: Collection[str], accepted: Accepted
+) -> Review:
+    timeline = Timeline(ancestry, store.records(), store.series())
+    return Review(timeline, store.watch_state(), store.versions(), selected, accepted)
+
+
 def update_alerts(
-    state: WatchState,
-    timeline: Timeline,
-    accepted: Accepted,
-    write_alert: Callable[[list[Finding]], Alert],
-    now: str,
+    reviewed: Review, write_alert: Callable[[list[Finding]], Alert], now: str
 ) -> tuple[list[str], list[str]]:
-    """Return the commits whose alerts were opened, and those whose alerts were closed."""
-    review = Review(timeline, accepted)
-    due = {commit: write_alert(found) for commit, found in review.due().items()}
-    return state.update(due, review.why_over, now)
+    """Bring its state up to date. Return the commits whose alerts opened, and those that closed."""
+    due = {commit: write_alert(found) for commit, found in reviewed.due().items()}
+    for commit in due.keys() & reviewed.state.alerts.keys():
+        due[commit].benchmarks += reviewed.unchecked(commit)
+    return reviewed.state.update(due, reviewed.why_over, now)

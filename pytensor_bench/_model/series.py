@@ -66,6 +66,11 @@ class Outcome:
         return ("unmeasured", "skipped", "broken", "ok").index(self.status)
 
 
+def benchmark_of(series: str) -> str:
+    """asv's name for it, without the parameters."""
+    return series.partition("(")[0]
+
+
 def exit_code(outcomes: Iterable[Outcome]) -> int:
     statuses = {outcome.status for outcome in outcomes}
     return 1 if "broken" in statuses else 2 if "unmeasured" in statuses else 0

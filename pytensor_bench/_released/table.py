@@ -84,7 +84,7 @@ MOVED = {
     "workspace": "_store.workspace",
     "commands.run:FIRST_TASTE": "_cli.run:FIRST_RELEASES",
     "commands.alerting:conclude": "_released.renamed:conclude",
-    "commands.alerting:update_alerts": "_released.renamed:update_alerts",
+    "commands.alerting:update_alerts": "_released.timelines:update_alerts",
     "commands.recording:measure": "_released.renamed:measure",
     "explaining.leads:Lead": "_explain.differences:Difference",
     "explaining.leads:leads": "_explain.differences:differences",

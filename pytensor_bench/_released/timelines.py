@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from pytensor_bench._analysis import timeline as timelines
+from pytensor_bench._analysis.alerts import Review
 from pytensor_bench._analysis.changes import Suspects
 from pytensor_bench._analysis.timeline import Point
 from pytensor_bench._bisect import bisector
 from pytensor_bench._bisect.explanations import Explainer
-from pytensor_bench._cli import projects
+from pytensor_bench._cli import conclusion, projects
 from pytensor_bench._cli.options import Options
 from pytensor_bench._explain.evidence import Evidence
 from pytensor_bench._jobs import confirm, search
@@ -53,7 +54,9 @@ class Ledger(Project):
         series = self.store.series().values() if chosen is None else chosen
         version_of, wanted = {s.name: s.version for s in series}.get, self.ancestry(also).drawn
         stored = (each for each in self.store.records() if each.commit in wanted)
-        return Timeline(self.history, (record.only(version_of) for record in stored))
+        timeline = Timeline(self.history, (record.only(version_of) for record in stored))
+        timeline.ancestry, timeline.series = self.ancestry(also), {s.name: s for s in series}
+        return timeline
 
 
 class Bisector(bisector.Bisector):
@@ -162,6 +165,13 @@ def attribute(
 
 def ledger_for(names: Sequence[str], options: Options) -> Ledger:
     return Ledger(projects.project_for(names, options).conf)
+
+
+def update_alerts(
+    state: WatchState, ledger: Project, timeline: Timeline, options: Options
+) -> tuple[list[str], list[str]]:
+    reviewed = Review(timeline, state, ledger.store.versions(), timeline.series, ledger.accepted)
+    return conclusion.update_alerts(ledger, reviewed, options)
 
 
 def drawn_commits(conf: Any, repo: Any) -> set[str]:

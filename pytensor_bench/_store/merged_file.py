@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from pytensor_bench._model.finding import Finding
+from pytensor_bench._model.series import benchmark_of
 from pytensor_bench._store import records
 from pytensor_bench._store.records import Notes, Record
 from pytensor_bench._store.versions import Versions, by_number
@@ -77,7 +78,7 @@ def merged(one: Document, other: Document, known: Versions, path: Path) -> Docum
         document["results"][benchmark] = values
 
     def newness(series: str, version: str) -> tuple[str, bool, str]:
-        benchmark = records.benchmark_of(series)
+        benchmark = benchmark_of(series)
         return known.time(benchmark, version), version == current.get(benchmark), by_number(version)
 
     both = [record.notes for _, record in sides]

@@ -16,7 +16,7 @@ from typing import Any
 import msgspec
 
 from pytensor_bench._model.finding import Finding
-from pytensor_bench._model.series import Outcome
+from pytensor_bench._model.series import Outcome, benchmark_of
 from pytensor_bench._stats.pairs import Pairs
 from pytensor_bench._store import formats
 from pytensor_bench._system import console, storage
@@ -153,11 +153,6 @@ class Record:
 
 def _class_of(series: str) -> str:
     return benchmark_of(series).rpartition(".")[0]
-
-
-def benchmark_of(series: str) -> str:
-    """asv's name for it, without the parameters."""
-    return series.partition("(")[0]
 
 
 def series_of(benchmark: str, params: list[list[str]]) -> list[str]:

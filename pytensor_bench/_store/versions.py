@@ -48,6 +48,16 @@ class Versions:
     def is_gone(self, benchmark: str, version: str) -> bool:
         return self.time(benchmark, _GONE) > self.time(benchmark, version)
 
+    def predecessors(self, benchmark: str) -> set[str]:
+        """Those that left the list when it joined, one of which it may be under a new name."""
+        joined = set(self.since.get(benchmark, {}).values())
+        return {name for name in self.since if self.time(name, _GONE) in joined}
+
+    def may_succeed(self, benchmark: str, gone: str) -> bool:
+        """Whether it has joined the list, or changed, since the other one left."""
+        left = self.time(gone, _GONE)
+        return bool(left) and max(self.since.get(benchmark, {}).values(), default="") >= left
+
 
 def by_number(version: str | None) -> str:
     """Sorts 1.10 after 1.9, for versions that have no time."""

@@ -13,6 +13,7 @@ from asv.console import log
 from asv.repo import get_repo
 
 from pytensor_bench._analysis.timeline import Timeline
+from pytensor_bench._model.series import benchmark_of
 from pytensor_bench._store import listing, machines, records, watch_state
 from pytensor_bench._store.accepted import Accepted
 from pytensor_bench._system import storage
@@ -92,9 +93,7 @@ def _build(conf: Any, repo: Any, range_spec: Any, pull: bool, scratch: Path) -> 
 
 def _for_asv(stored: list[records.Record], benchmarks: dict[str, Any], folder: Path) -> Path:
     """The whole files, and the benchmarks that were run: asv would draw a blank for each other."""
-    tried = {
-        records.benchmark_of(name) for name in set().union(*(each.readings for each in stored))
-    }
+    tried = {benchmark_of(name) for name in set().union(*(each.readings for each in stored))}
     folder.mkdir(parents=True)
     for record in stored:
         machine = folder / record.machine

@@ -39,7 +39,7 @@ class Run:
         deadline: float = math.inf,
     ) -> None:
         """The first benchmark is measured whatever the deadline, so that every run gets on."""
-        environment, everything = self._environment, self._discovered()
+        environment, everything = self._environment, self.list_benchmarks()
         environment.on_outcome = on_outcome
         environment.install_project(self._conf, self._repo, commit)
         params = vars(self._machine) | {"python": environment.python}
@@ -67,8 +67,8 @@ class Run:
             reason = placement.reason
         raise BenchError(f"No revision that was asked for can be measured: {reason}")
 
-    def _discovered(self) -> list[dict[str, Any]]:
-        """Nothing is written to the results folder before this."""
+    def list_benchmarks(self) -> list[dict[str, Any]]:
+        """Have asv find them and store its list. Nothing is written to the results before this."""
         if self._benchmarks is None:
             self._benchmarks = Benchmarks.discover(
                 self._conf, self._repo, [self._environment], [self._discovery_commit]

@@ -9,9 +9,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pytensor_bench._analysis.timeline import Timeline
+from pytensor_bench._bisect.bisector import Bisection, Bisector
 from pytensor_bench._jobs.confirm import Confirmer
 from pytensor_bench._jobs.job import Job
-from pytensor_bench._jobs.watch import Watch, update_alerts
+from pytensor_bench._jobs.watch import Watch, review, update_alerts
+from pytensor_bench._model.finding import Finding
 from pytensor_bench._model.series import Series
 from pytensor_bench._store import listing
 from pytensor_bench._store.accepted import Accepted
@@ -46,20 +48,17 @@ class Project:
     def measure(self, store: MemoryStore, works: Sequence[str], shards: int = 1) -> None:
         """One shard's part of a night."""
         job, measure = self._job(store, works, shards), functools.partial(self._raw, store)
+        watch = Watch(job, self.repository.tip, measure, _causes, math.inf, self.accepted)
         with contextlib.redirect_stderr(io.StringIO()):
-            Watch(job, self.repository.tip, measure, lambda _, found: found.causes, math.inf).run()
+            watch.run()
 
     def conclude(self, store: MemoryStore) -> tuple[list[str], list[str]]:
-        state, now = store.watch_state(), self._now()
-        changed = update_alerts(
-            state,
-            self.timeline(store),
-            self.accepted,
-            lambda found: Alert(found[0].verdict, "", [each.series for each in found]),
-            now,
-        )
-        state.ran, state.tip = now, self.repository.tip
-        store.save_watch_state(state)
+        """What `merge` does after the shards."""
+        ancestry = self.repository.ancestry([self.repository.tip])
+        selected, now = [series.name for series in self.series.values()], self._now()
+        reviewed = review(store, ancestry, selected, self.accepted)
+        changed = update_alerts(reviewed, _alert, now)
+        store.save_watch_state(replace(reviewed.state, ran=now, tip=self.repository.tip))
         return changed
 
     def run(self, commits: Sequence[str], pairs: bool = True) -> None:
@@ -90,3 +89,11 @@ class Project:
 
     def _now(self) -> str:
         return f"{next(self._clock):09}"
+
+
+def _causes(bisector: Bisector, found: Bisection) -> list[Finding]:
+    return found.causes
+
+
+def _alert(found: list[Finding]) -> Alert:
+    return Alert(found[0].verdict, "", [each.series for each in found])

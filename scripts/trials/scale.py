@@ -20,12 +20,12 @@ from pytensor_bench._store.merge import merge
 merge(*map(pathlib.Path, sys.argv[1:]))
 """
 _ALERTS = """
-from pytensor_bench._analysis.timeline import Timeline
 from pytensor_bench._cli import conclusion, projects
 from pytensor_bench._cli.options import Options
+from pytensor_bench._jobs import watch
 project = projects.project_for(["main"], Options())
-timeline = Timeline(project.ancestry(), project.store.records(), project.store.series())
-conclusion.update_alerts(project.store.watch_state(), project, timeline, Options())
+reviewed = watch.review(project.store, project.ancestry(), (), project.accepted)
+conclusion.update_alerts(project, reviewed, Options())
 """
 
 

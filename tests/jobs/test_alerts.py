@@ -149,3 +149,83 @@ def test_a_time_and_a_count_are_each_searched_at_their_own_threshold():
     assert project.watch() == ([guilty], [])
     assert len(project.store.state.alerts[guilty].benchmarks) == 2
     assert thresholds == {("seconds", 0.03), ("instructions", 0.005)}
+
+
+EACH_EDIT = pytest.mark.parametrize(
+    "edit", [("a", "2"), ("renamed", "1")], ids=["raised", "renamed"]
+)
+
+
+def sharded(project, shards):
+    """Each shard starts from the stored results. Those that are not given are lost."""
+    done = [project.store.copy() for _ in shards]
+    for store, works in zip(done, shards, strict=True):
+        project.measure(store, works, 2)
+    for store in done:
+        project.store.merge(store)
+    return project.conclude(project.store)
+
+
+@EACH_KIND
+@EACH_EDIT
+@pytest.mark.parametrize("nights", [[], ["ab"], ["b", "ab"]], ids=["alone", "shards", "lost"])
+def test_a_changed_workload_is_measured_on_the_guilty_commit_and_keeps_its_alert(
+    project, push, harm, cure, edit, nights
+):
+    guilty = push(a=harm)
+    project.watch()
+    project.define("a", *edit)
+    for shards in nights:
+        push()
+        assert sharded(project, shards) == NOTHING
+    assert project.watch() == NOTHING
+    assert project.store.state.alerts[guilty].benchmarks == [project.series["a"].name]
+    point = project.timeline(project.store).points[project.series["a"].name][guilty]
+    assert point.reading.version == edit[1]
+    push(a=cure)
+    assert project.watch() == ([], [guilty])
+
+
+@EACH_EDIT
+@pytest.mark.parametrize("is_sharded", [False, True])
+def test_an_alert_closes_if_the_changed_workload_is_not_slower_there(
+    project, push, edit, is_sharded
+):
+    guilty = push(a=1.5)
+    project.watch()
+    project.define("a", *edit)
+    project.series["a"] = replace(project.series["a"], workload="other work")
+    assert (sharded(project, "ab") if is_sharded else project.watch()) == ([], [guilty])
+    assert why_closed(project, guilty).startswith("Measured again")
+
+
+@pytest.mark.parametrize("is_sharded", [False, True])
+def test_an_alert_closes_when_its_workload_is_removed(project, push, is_sharded):
+    guilty = push(a=1.5)
+    project.watch()
+    del project.series["a"]
+    assert (sharded(project, "b") if is_sharded else project.watch()) == ([], [guilty])
+    assert "removed" in why_closed(project, guilty)
+
+
+@EACH_KIND
+@EACH_EDIT
+def test_a_regression_on_the_day_that_its_workload_changes_is_raised(
+    project, push, harm, cure, edit
+):
+    guilty = push(a=harm)
+    project.define("a", *edit)
+    assert sharded(project, "b") == NOTHING
+    push()
+    assert project.watch() == ([guilty], [])
+
+
+@EACH_KIND
+def test_a_rewrite_that_keeps_the_guilty_commit_and_cures_it_closes_the_alert(
+    project, push, harm, cure
+):
+    guilty = push(a=harm)
+    project.watch()
+    project.repository.tip = guilty
+    push(a=cure)
+    assert project.watch() == ([], [guilty])
