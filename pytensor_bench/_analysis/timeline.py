@@ -8,7 +8,7 @@ from functools import cached_property
 from pytensor_bench._model.ancestry import Ancestry
 from pytensor_bench._model.finding import Finding
 from pytensor_bench._model.series import Series
-from pytensor_bench._stats.pairs import Pairs
+from pytensor_bench._stats.pairs import Pairs, is_undecided, judge
 from pytensor_bench._store.records import Reading, Record, SearchNote
 
 
@@ -126,18 +126,23 @@ class Timeline:
         points = self.points[step.series]
         return points[step.before], points[step.after]
 
-    def pairs_into(self, point: Point) -> Iterator[tuple[Point, Pairs]]:
-        """Each earlier point that it has been paired with, on any machine."""
+    def pairs_into(self, point: Point, machine: str = "") -> Iterator[tuple[Point, Pairs]]:
+        """Each earlier point that it has been paired with, on this machine or on any."""
         points = self.points[point.series]
         for record in self.records[point.commit]:
+            if machine and record.machine != machine:
+                continue
             for base, by_series in record.notes.pairs.items():
                 pairs = by_series.get(point.series)
                 if pairs and pairs.version == point.reading.version and base in points:
                     yield points[base], pairs
 
-    def pairs_between(self, base: Point, head: Point) -> Pairs | None:
-        found = (pairs for other, pairs in self.pairs_into(head) if other is base)
-        return max(found, key=lambda pairs: len(pairs.log_ratios), default=None)
+    def pairs_between(self, base: Point, head: Point, machine: str = "") -> Pairs | None:
+        """The best set. Processors can differ on a ratio, so their pairs are never pooled."""
+        found = [pairs for other, pairs in self.pairs_into(head, machine) if other is base]
+        if len(found) > 1:
+            found.sort(key=lambda p: (judge(p).is_change, not is_undecided(p), len(p.log_ratios)))
+        return found[-1] if found else None
 
     def causes_between(self, base: Point, head: Point, verdict: str = "") -> list[Finding] | None:
         """None until a search has ended: of these two, or of more with a cause between them."""

@@ -45,7 +45,8 @@ def job_for(
 ) -> Job:
     """`also` are commits to work on even if the graphs leave them out."""
     measurer, ancestry = Measurer(project.history, asv_run.newest.sources), project.ancestry(also)
-    return Job(project.store, ancestry, measurer, chosen, options.threshold, options.shard.total)
+    threshold, shards = options.threshold, options.shard.total
+    return Job(project.store, ancestry, measurer, chosen, threshold, shards, asv_run.machine_facts)
 
 
 def measure(

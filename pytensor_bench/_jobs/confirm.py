@@ -92,8 +92,7 @@ class Confirmer:
         return head.commit in self.commits or base.commit in self.commits
 
     def _pair(self, timeline: Timeline, links: list[_Link], wants_more: _Rule) -> None:
-        stored = ((link, timeline.pairs_between(*link)) for link in links)
-        waiting = [link for link, pairs in stored if not pairs or wants_more(pairs)]
+        waiting = [link for link in links if self._is_waiting(timeline, link, wants_more)]
         error_rate = REPORT_ERROR_RATE / self.job.shards / max(1, len(waiting))
         batches = _batches(waiting, timeline.commits)
         for done, batch in enumerate(batches):
@@ -108,6 +107,16 @@ class Confirmer:
                 if (targets := sides(link[0].commit, link[1].commit))
             }
             self._settle(comparisons, seconds)
+
+    def _is_waiting(self, timeline: Timeline, link: _Link, wants_more: _Rule) -> bool:
+        """Another machine's pairs stand if they have a verdict, and can't be added to."""
+        best = timeline.pairs_between(*link)
+        if best is None or not wants_more(best):
+            return best is None
+        return is_undecided(best) or best is timeline.pairs_between(*link, self._machine(link[1]))
+
+    def _machine(self, head: Point) -> str:
+        return self.job.machine["machine"] if self.job.machine else head.record.machine
 
     def _settle(self, comparisons: dict[_Link, Comparison], seconds: float) -> None:
         asked = list(comparisons.values())
@@ -124,7 +133,9 @@ class Confirmer:
         for link in comparisons:
             by_file[link[1].record.path].append(link)
         for links in by_file.values():
-            with self.job.store.editing(links[0][1].record) as notes:
+            record, store = links[0][1].record, self.job.store
+            own = store.record_on(self.job.machine, record) if self.job.machine else record
+            with store.editing(own) as notes:
                 for base, head in links:
                     pairs = comparisons[base, head].pairs
                     notes.pairs.setdefault(base.commit, {})[head.series] = pairs
@@ -139,7 +150,7 @@ class Confirmer:
     ) -> Comparison:
         base, head = link
         series = self.job.series[head.series]
-        if stored := timeline.pairs_between(base, head):
+        if stored := timeline.pairs_between(base, head, self._machine(head)):
             pairs = replace(stored, log_ratios=list(stored.log_ratios))
         else:
             across_eras = targets[0].era != targets[1].era
@@ -147,7 +158,8 @@ class Confirmer:
             pairs = pairing.new_pairs(series, error_rate, across_eras, self.job.threshold)
             # The machine's load does not move a count, so the stored ones are a pair already.
             is_same_era = base.record.notes.era == head.record.notes.era
-            if pairs.spread is not None and is_same_era and (raw := head.raw_ratio(base)):
+            is_own = is_same_era and head.record.machine == self._machine(head)
+            if pairs.spread is not None and is_own and (raw := head.raw_ratio(base)):
                 pairs.log_ratios.append(round(math.log(raw), 5))
         return Comparison(series, *targets, pairs, wants_more)
 

@@ -1,6 +1,6 @@
 """What a job is handed: where its results are, and its way of measuring."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,6 +21,8 @@ class Job:
     threshold: float | None = None
     # Among how many machines the selection, and so the error rate, is split.
     shards: int = 1
+    # The name and the hardware of the machine that measures. Without them, each result's own.
+    machine: Mapping[str, str] | None = None
 
     @cached_property
     def series(self) -> dict[str, Series]:

@@ -1,7 +1,8 @@
 """The stored results of one history, as the jobs read and add to them."""
 
 import contextlib
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from pytensor_bench._model.series import Series
@@ -35,6 +36,20 @@ class ResultStore:
         yield stored.notes
         stored.save_notes()
         self._parsed.pop(record.path, None)
+
+    def record_on(self, machine: Mapping[str, str], other: Record) -> Record:
+        """That machine's record of the same commit. If it has none, an empty one is made."""
+        path = self.folder / machine["machine"] / other.path.name
+        records.set_aside_if_damaged(path)
+        if not path.exists():
+            document = json.loads(other.path.read_bytes())
+            document |= {
+                "params": document["params"] | dict(machine),
+                "results": {},
+                "durations": {},
+            }
+            Notes(other.notes.era).write(document, path)
+        return self._read(path)
 
     def watch_state(self) -> WatchState:
         return WatchState.read(watch_state.file_for(self.folder))

@@ -27,6 +27,7 @@ class Run:
         self._conf, self._repo = conf, repo
         self._machine = machine.describe(Path(conf.results_dir), machine_name)
         self.machine: str = self._machine.machine
+        self.machine_facts: dict[str, str] = vars(self._machine)
         self._environment = ErasEnvironment(conf, "auto", {}, {})
         self._discovery_commit, self.newest = self._newest_that_installs(commits)
         self._benchmarks: Any = None

@@ -79,7 +79,8 @@ class Project:
     def _job(self, store: MemoryStore, works: Sequence[str], shards: int = 1) -> Job:
         store.list_benchmarks(list(self.series.values()), self._now())
         ancestry = self.repository.ancestry([self.repository.tip])
-        return Job(store, ancestry, self.machine, [self.series[w] for w in works], shards=shards)
+        chosen, facts = [self.series[work] for work in works], {"machine": self.machine.name}
+        return Job(store, ancestry, self.machine, chosen, None, shards, facts)
 
     def _raw(self, store: MemoryStore, commit: str, chosen: Sequence[Series], _: float) -> None:
         times = {series: self.machine.time(series, commit) for series in chosen}

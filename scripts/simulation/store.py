@@ -79,6 +79,12 @@ class MemoryStore(ResultStore):
         yield notes
         self._write(record.path, notes.added_to(document))
 
+    def record_on(self, machine: Mapping[str, str], other: Record) -> Record:
+        path = Path(machine["machine"], other.commit)
+        if path not in self.files:
+            self.add(machine["machine"], other.commit, {}, 0)
+        return self.files[path][1]
+
     def watch_state(self) -> WatchState:
         return copy.deepcopy(self.state)
 

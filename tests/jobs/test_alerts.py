@@ -1,5 +1,6 @@
 """One story each. test_nights.py mixes them all."""
 
+import math
 from dataclasses import replace
 
 import pytest
@@ -229,3 +230,20 @@ def test_a_rewrite_that_keeps_the_guilty_commit_and_cures_it_closes_the_alert(
     project.repository.tip = guilty
     push(a=cure)
     assert project.watch() == ([], [guilty])
+
+
+def test_unfinished_pairs_go_on_on_their_own_processor_and_start_afresh_on_another(project, push):
+    guilty, machine = push(a=1.5), project.machine
+
+    def night(name, pairs):
+        machine.name, machine.most_pairs = name, machine.pairs_made + pairs
+        project.watch()
+        timeline = project.timeline(project.store)
+        ends = timeline.points["user.a.time_c"].values()
+        return [timeline.pairs_between(*ends, each) for each in ("runner", "other")]
+
+    assert len(night("runner", 2)[0].log_ratios) == 2
+    assert [len(each.log_ratios) for each in night("other", 3)] == [2, 3]
+    assert [len(each.log_ratios) for each in night("runner", 2)] == [4, 3]
+    assert len(night("other", math.inf)[0].log_ratios) == 4
+    assert list(project.store.state.alerts) == [guilty]

@@ -10,6 +10,9 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
+from pytensor_bench._stats.pairs import Pairs
+from pytensor_bench._store.records import Record
+from pytensor_bench._store.result_store import ResultStore
 from scripts.generated import Generated
 
 SLOWER, FASTER, UNDONE, UNPAIRED = (f"loops.{name}.time_c" for name in ("A", "B", "C", "D"))
@@ -130,3 +133,14 @@ def test_each_page_says_what_is_raw_and_leads_to_the_raw_times(made, new_page):
         expect(page.locator("#caption")).to_contain_text("As asv measured it")
         assert page.evaluate("chart.data[0].y") == [RAW[FASTER](at) for at in range(10)]
         server.shutdown()
+
+
+def test_pairs_from_a_machine_that_has_no_result_of_the_commit_are_published(tmp_path):
+    made = published(tmp_path, paired={SLOWER: lambda at: 1e-5 if at < 6 else None})
+    path = made.store(6, {SLOWER: lambda _: 1e-5}, machine="old")
+    store, machine = ResultStore(made.results), {"machine": "pairing", "cpu": "an abacus"}
+    with store.editing(store.record_on(machine, Record.read(path))) as notes:
+        notes.pairs[made.commits[5]] = {SLOWER: Pairs("1", 0.005, False, [0.69, 0.7] * 5)}
+    subprocess.run([sys.executable, "-m", "asv", "publish"], cwd=made.folder, check=True)
+    assert regressions(made)[SLOWER] == [(6, pytest.approx(2, rel=0.01))]
+    assert "Pairs on pairing" in (made.site / "revisions.html").read_text()
