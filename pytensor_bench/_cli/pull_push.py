@@ -1,10 +1,12 @@
 """`pull` and `push`, which merge the same results in opposite directions."""
 
+import contextlib
+from collections.abc import Iterator
 from pathlib import Path
 
 from pytensor_bench._cli import projects
 from pytensor_bench._revisions.history import without_password
-from pytensor_bench._store import merge
+from pytensor_bench._store import merge, records
 from pytensor_bench._system import console, storage
 from pytensor_bench._system.errors import BenchError
 from pytensor_bench.github.branch import Branch
@@ -13,33 +15,55 @@ _PUSH_ATTEMPTS = 3
 
 
 def pull(branch: Branch) -> int:
-    with branch.checked_out() as folder:
-        return max(
-            _join(folder / results.name, results, results) for results in projects.results_folders()
-        )
+    """A damaged file on the branch is no reason to lose this night, and every later one."""
+    with _checked_out(branch) as folder:
+        for results in projects.results_folders():
+            with storage.sole_writer(results):
+                damaged = merge.merge(folder / results.name, results)
+            for path in damaged:
+                _warn(branch, path.relative_to(folder), "is left out")
+    return 0
 
 
 def push(branch: Branch) -> int:
     """Ours are merged into the branch's, so that what another machine has pushed stays."""
     for _ in range(_PUSH_ATTEMPTS):
-        with branch.checked_out() as folder:
+        with _checked_out(branch) as folder:
             if (folder / "pyproject.toml").exists():
                 raise BenchError(f"The branch {branch.name} holds source code. Name another.")
-            code = max(
-                _join(results, folder / results.name, results)
-                for results in projects.results_folders()
-            )
+            left_out = []
+            for results in projects.results_folders():
+                for path in merge.damaged_in(folder / results.name):
+                    _warn(
+                        branch, path.relative_to(folder), f"is now {records.set_aside(path).name}"
+                    )
+                with storage.sole_writer(results):
+                    left_out += merge.merge(results, folder / results.name)
             if branch.push(folder):
-                return code
+                for path in left_out:
+                    console.note(
+                        f"error: {path} is damaged, and is left out. Restore or delete it."
+                    )
+                return 2 if left_out else 0
     raise BenchError(
         f"Could not push to {branch.name} of {without_password(branch.remote)}. The results are "
         "still here. Check that git's credentials may write there."
     )
 
 
-def _join(source: Path, target: Path, ours: Path) -> int:
-    with storage.sole_writer(ours):
-        damaged = merge.merge(source, target)
-    for path in damaged:
-        console.note(f"error: {path} is damaged, and is left out. Restore or delete it.")
-    return 2 if damaged else 0
+@contextlib.contextmanager
+def _checked_out(branch: Branch) -> Iterator[Path]:
+    """An error names a file by its place on the branch, since the folder will be gone."""
+    with branch.checked_out() as folder:
+        try:
+            yield folder
+        except BenchError as error:
+            raise BenchError(str(error).replace(f"{folder}/", f"{_place(branch)}, ")) from None
+
+
+def _warn(branch: Branch, path: Path, fate: str) -> None:
+    console.note(f"warning: {_place(branch)}, {path} is damaged, and {fate}.")
+
+
+def _place(branch: Branch) -> str:
+    return f"On the branch {branch.name} of {without_password(branch.remote)}"

@@ -1,32 +1,46 @@
 """Joining another folder's results into ours. The order does not matter, and nor do repeats."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 
 from pytensor_bench._store import listing, machines, records, versions, watch_state
+from pytensor_bench._store.formats import DamagedError
 from pytensor_bench._store.merged_file import Document, merged, text_of
 from pytensor_bench._store.records import Record
 from pytensor_bench._store.versions import Versions
 from pytensor_bench._store.watch_state import WatchState
 from pytensor_bench._system import storage
-from pytensor_bench._system.errors import BenchError
 
 
 def merge(source: Path, target: Path) -> list[Path]:
     """Both are one history's results. Return the files that are damaged, and so left out."""
-    damaged = []
-    known = _merge_versions(source, target)
-    for facts_file in sorted(source.glob(f"*/{machines.FILE}")):
-        machine = _merge_machine(facts_file, target)
-        for path in records.files_in(facts_file.parent):
+    damaged = _damaged_lists(source)
+    known = Versions.read(versions.file_for(target))
+    if versions.file_for(source) not in damaged:
+        known = _merge_versions(source, target, known)
+    for folder in sorted(source.glob("*/")):
+        facts_file = folder / machines.FILE
+        is_described = facts_file.exists() and facts_file not in damaged
+        machine = _merge_machine(folder.name, _read(facts_file), target) if is_described else None
+        for path in records.files_in(folder):
             try:
+                # Each results file says what its machine.json does.
+                machine = machine or _merge_machine(folder.name, _facts_in(path), target)
                 _merge_file(path, target / machine / path.name, known)
             except records.DAMAGE:
                 damaged.append(path)
-    _merge_listing(source, target, known)
-    _merge_state(source, target)
+    if source / listing.FILE not in damaged:
+        _merge_listing(source, target, known)
+    if watch_state.file_for(source) not in damaged:
+        _merge_state(source, target)
     _merge_pages(source, target)
     return damaged
+
+
+def damaged_in(results: Path) -> list[Path]:
+    files = (path for folder in sorted(results.glob("*/")) for path in records.files_in(folder))
+    return [*_damaged_lists(results), *(path for path in files if _is_damaged(path, Record.read))]
 
 
 def in_fixed_order(sources: list[Path]) -> list[Path]:
@@ -36,19 +50,41 @@ def in_fixed_order(sources: list[Path]) -> list[Path]:
     )
 
 
-def _merge_versions(source: Path, target: Path) -> Versions:
-    ours, theirs = (Versions.read(versions.file_for(folder)) for folder in (target, source))
-    if (known := ours.joined(theirs)) != ours:
+def _damaged_lists(results: Path) -> list[Path]:
+    """Of the files that hold no results."""
+    readers: dict[Path, Callable[[Path], object]] = {
+        results / listing.FILE: lambda _: listing.read(results),
+        versions.file_for(results): Versions.read,
+        watch_state.file_for(results): WatchState.read,
+        **dict.fromkeys(sorted(results.glob(f"*/{machines.FILE}")), _read),
+    }
+    return [path for path, read in readers.items() if path.exists() and _is_damaged(path, read)]
+
+
+def _is_damaged(path: Path, read: Callable[[Path], object]) -> bool:
+    try:
+        read(path)
+    except (DamagedError, *records.DAMAGE):
+        return True
+    return False
+
+
+def _read(path: Path) -> Document:
+    return dict(json.loads(path.read_bytes()))
+
+
+def _facts_in(path: Path) -> Document:
+    return machines.hardware_in(_read(path)["params"])
+
+
+def _merge_versions(source: Path, target: Path, ours: Versions) -> Versions:
+    if (known := ours.joined(Versions.read(versions.file_for(source)))) != ours:
         known.write(versions.file_for(target))
     return known
 
 
-def _merge_machine(facts_file: Path, target: Path) -> str:
-    try:
-        facts = dict(json.loads(facts_file.read_bytes()))
-    except records.DAMAGE:
-        raise BenchError(f"{facts_file} is damaged. Restore it, or delete it.") from None
-    name = machines.name_for(facts_file.parent.name, facts, target)
+def _merge_machine(name: str, facts: Document, target: Path) -> str:
+    name = machines.name_for(name, facts, target)
     if not (target / name / machines.FILE).exists():
         machines.write(target / name, facts | {"machine": name})
     return name

@@ -226,8 +226,12 @@ def set_aside_if_damaged(path: Path) -> None:
         if path.exists():
             Record.read(path)
     except DAMAGE:
-        names = (path.with_name(f"{path.name}.{n}.damaged") for n in itertools.count(1))
-        _warn_of(path.rename(next(name for name in names if not name.exists())))
+        _warn_of(set_aside(path))
+
+
+def set_aside(path: Path) -> Path:
+    names = (path.with_name(f"{path.name}.{n}.damaged") for n in itertools.count(1))
+    return path.rename(next(name for name in names if not name.exists()))
 
 
 @functools.cache

@@ -1,7 +1,12 @@
 """Workspaces that share a branch of made-up results."""
 
-from pytensor_bench._store import watch_state
+import shutil
+
+import pytest
+
+from pytensor_bench._store import records, watch_state
 from pytensor_bench._store.watch_state import Alert, WatchState
+from pytensor_bench.github.branch import Branch
 
 
 def state_file(shell):
@@ -38,3 +43,45 @@ def test_a_later_push_without_the_alert_neither_drops_it_nor_raises_it_twice(
     assert share(first) == share(third) == ["closed"]
     night(third, "2026-01-05", ["guilty"])
     assert share(third) == share(second) == ["closed", "open"]
+
+
+def on_the_branch(shell, made, remote, file, content):
+    """Push two results and the state of a watch, and then replace one file on the branch."""
+    made.describe(["a.B.time_c"])
+    for place in range(2):
+        made.store(place, {"a.B.time_c": lambda _: 1})
+    shutil.copytree(made.results.parent, shell.folder / "results")
+    night(shell, "2026-01-01", ["guilty"])
+    shell.bench("push", remote)
+    branch = Branch(str(remote), "results")
+    with branch.checked_out() as folder:
+        path = min(folder.glob(file))
+        path.write_text(content)
+        branch.push(folder)
+        return str(path.relative_to(folder))
+
+
+@pytest.mark.parametrize(
+    "file",
+    ["*/*/*-*.json", "*/*/machine.json", "*/benchmarks.json", "*/state.json", "*/versions.json"],
+)
+def test_a_damaged_file_on_the_branch_is_named_and_the_job_goes_on(new_shell, made, remote, file):
+    first, second = new_shell(), new_shell()
+    name = on_the_branch(first, made, remote, file, "{")
+    pulled = second.bench("pull", remote)
+    assert (pulled.returncode, f"results of {remote}, {name} is damaged" in pulled.stderr) == (
+        0,
+        True,
+    )
+    assert len(records.read_all(second.folder / "results/commits")) == 2 - ("-" in file)
+    pushed = first.bench("push", remote)
+    assert (pushed.returncode, f"{name} is damaged, and is now" in pushed.stderr) == (0, True)
+    assert second.bench("pull", remote).stderr == ""
+    assert len(records.read_all(second.folder / "results/commits")) == 2
+    assert list(WatchState.read(state_file(second)).alerts) == ["guilty"]
+
+
+def test_a_newer_file_on_the_branch_is_named_by_its_place_there(shell, made, remote):
+    name = on_the_branch(shell, made, remote, "*/state.json", '{"format": 99}')
+    done = shell.bench("pull", remote)
+    assert (done.returncode, f"{remote}, {name} was written by a newer" in done.stderr) == (2, True)
