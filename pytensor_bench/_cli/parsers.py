@@ -20,7 +20,7 @@ from pytensor_bench._cli.issues import raise_issues
 from pytensor_bench._cli.listing import list_series
 from pytensor_bench._cli.merge import merge
 from pytensor_bench._cli.publish import publish
-from pytensor_bench._cli.pull_push import pull, push
+from pytensor_bench._cli.pull_push import USUAL_BRANCH, pull, push
 from pytensor_bench._cli.run import run
 from pytensor_bench._cli.watch import watch
 from pytensor_bench.github.api import Repository
@@ -180,7 +180,7 @@ def _add_sharing(commands: Any) -> None:
     ):
         command = _command(commands, name, job, "https://github.com/OWNER/NAME")
         command.add_argument("remote", metavar="URL_OR_PATH")
-        command.add_argument("--branch", default="results", help="default: results")
+        command.add_argument("--branch", default=USUAL_BRANCH, help="default: %(default)s")
         command.set_defaults(command=lambda a, call=function: call(Branch(a.remote, a.branch)))
 
     command = _command(commands, "issues", "keep an issue for each alert, through gh", "OWNER/NAME")

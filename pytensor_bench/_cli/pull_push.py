@@ -2,21 +2,26 @@
 
 import contextlib
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from pytensor_bench._cli import projects
+from pytensor_bench._revisions import git
 from pytensor_bench._revisions.history import without_password
 from pytensor_bench._store import merge, records
 from pytensor_bench._system import console, storage
 from pytensor_bench._system.errors import BenchError
 from pytensor_bench.github.branch import Branch
 
+USUAL_BRANCH = "results"
 _PUSH_ATTEMPTS = 3
 
 
 def pull(branch: Branch) -> int:
     """A damaged file on the branch is no reason to lose this night, and every later one."""
     with _checked_out(branch) as folder:
+        if not git.find_commit(folder, "HEAD"):
+            _report_missing(branch)
         for results in projects.results_folders():
             with storage.sole_writer(results):
                 damaged = merge.merge(folder / results.name, results)
@@ -49,6 +54,17 @@ def push(branch: Branch) -> int:
         f"Could not push to {branch.name} of {without_password(branch.remote)}. The results are "
         "still here. Check that git's credentials may write there."
     )
+
+
+def _report_missing(branch: Branch) -> None:
+    """On the first night there is none. Beside the usual branch, another name is likely a slip."""
+    missing = f"{without_password(branch.remote)} has no branch {branch.name}"
+    with replace(branch, name=USUAL_BRANCH).checked_out() as usual:
+        if git.find_commit(usual, "HEAD"):
+            raise BenchError(
+                f"{missing}. It has {USUAL_BRANCH}. Name that, or start the other with `push`."
+            )
+    console.note(f"warning: {missing}, so there is nothing to pull. `push` starts it.")
 
 
 @contextlib.contextmanager

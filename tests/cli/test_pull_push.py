@@ -85,3 +85,13 @@ def test_a_newer_file_on_the_branch_is_named_by_its_place_there(shell, made, rem
     name = on_the_branch(shell, made, remote, "*/state.json", '{"format": 99}')
     done = shell.bench("pull", remote)
     assert (done.returncode, f"{remote}, {name} was written by a newer" in done.stderr) == (2, True)
+
+
+def test_a_missing_branch_is_said_to_be_so_and_is_an_error_beside_the_usual_one(shell, remote):
+    for name in ("results", "mine"):
+        done = shell.bench("pull", remote, "--branch", name)
+        assert (done.returncode, f"has no branch {name}" in done.stderr) == (0, True)
+    night(shell, "2026-01-01")
+    shell.bench("push", remote)
+    done = shell.bench("pull", remote, "--branch", "typo")
+    assert (done.returncode, "has no branch typo. It has results" in done.stderr) == (2, True)
