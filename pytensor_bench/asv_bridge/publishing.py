@@ -14,10 +14,13 @@ from asv.repo import get_repo
 
 from pytensor_bench._analysis.timeline import Timeline
 from pytensor_bench._model.series import benchmark_of
+from pytensor_bench._revisions import git
+from pytensor_bench._revisions.history import History
 from pytensor_bench._store import listing, machines, records, watch_state
 from pytensor_bench._store.accepted import Accepted
-from pytensor_bench._system import storage
+from pytensor_bench._system import console, storage
 from pytensor_bench._system.errors import BenchError
+from pytensor_bench._system.units import count
 from pytensor_bench.asv_bridge import _paired_graphs, _raw_steps, repos
 from pytensor_bench.asv_bridge._ancestry import ancestry_of
 from pytensor_bench.site import _asv_notices, asv_pages, building
@@ -60,6 +63,8 @@ def _build(conf: Any, repo: Any, range_spec: Any, pull: bool, scratch: Path) -> 
         repo.pull()
     history, ancestry = repos.history_of(conf, repo), ancestry_of(conf, repo)
     wanted = ancestry.drawn
+    if left_out := _why_left_out(history, {record.commit for record in stored} - wanted):
+        console.note(f"warning: {left_out}")
     if isinstance(range_spec, str):
         wanted = wanted & set(repo.get_hashes_from_range(range_spec))
     # A rewritten branch leaves results whose commits asv can't place. They stay stored.
@@ -83,12 +88,25 @@ def _build(conf: Any, repo: Any, range_spec: Any, pull: bool, scratch: Path) -> 
         [path.relative_to(results) for path in damaged],
         watch_state.pages_for(results),
         history,
+        left_out,
     )
     building.build(scratch / "new", contents)
     asv_pages.adapt(scratch / "new", set(timeline.commits))
     _asv_notices.add(scratch / "new", draft.paired.tallies, contents)
     own_seconds = time.monotonic() - started - asv_seconds
     log.info(f"asv's pages took {asv_seconds:.1f} s, and pytensor-bench's {own_seconds:.1f} s")
+
+
+def _why_left_out(history: History, commits: set[str]) -> str | None:
+    if not commits:
+        return None
+    known = len(git.present(history.repo, sorted(commits)))
+    reasons = {
+        'not on the first parents of the config\'s "branches"': known,
+        "not in the repository, which may be another one, or rewritten": len(commits) - known,
+    }
+    why = ", and ".join(f"{number} {reason}" for reason, number in reasons.items() if number)
+    return f"The results of {count(len(commits), 'commit')} are left out: {why}. They stay stored."
 
 
 def _for_asv(stored: list[records.Record], benchmarks: dict[str, Any], folder: Path) -> Path:

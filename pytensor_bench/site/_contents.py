@@ -27,6 +27,8 @@ class Contents:
     damaged: list[Path]
     explanations: Path
     history: History
+    # How many commits have results that are not shown, and why.
+    left_out: str | None = None
 
     @cached_property
     def steps(self) -> list[Finding]:

@@ -13,6 +13,7 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import expect
 
+from pytensor_bench._revisions import git
 from scripts.generated import Generated
 
 MARKUP = "<img src=x onerror=alert`1`>"
@@ -183,3 +184,17 @@ def test_raw_results_alone_publish_as_unconfirmed_and_a_damaged_file_is_named(tm
     expect(page.locator(".tiles")).to_contain_text("0 series slower")
     expect(page.get_by_role("alert")).to_contain_text(paths[9].name)
     assert paths[9].read_text() == "{"
+
+
+def test_results_that_are_not_on_the_branch_are_counted_with_the_reason(tmp_path, new_page):
+    made = Generated(tmp_path / "bench", ["Change"] * 4)
+    made.describe([SLOWER])
+    paths = [made.store(place, {SLOWER: TRUTHS[SLOWER]}) for place in (1, 2, 3)]
+    paths[2].write_text(paths[2].read_text().replace(made.commits[3], "f" * 40))
+    git.output(made.repo, "update-ref", "refs/heads/main", made.commits[0])
+    said = re.compile("3 commits are left out: 2 not on the first parents.*1 not in the repository")
+    assert said.search(publish(made).stderr)
+    page = new_page(made.folder.as_uri())
+    page.goto((made.folder / "html/commits/overview.html").as_uri())
+    expect(page.locator(".banner")).to_contain_text(said)
+    expect(page.locator("main")).to_contain_text("Nothing is known")
