@@ -20,10 +20,12 @@ from pytensor_bench._model.series import Outcome, benchmark_of
 from pytensor_bench._stats.pairs import Pairs
 from pytensor_bench._store import formats
 from pytensor_bench._system import console, storage
+from pytensor_bench._system.errors import BenchError
 
 KEY = "pytensor_bench"
 FORMAT = 2
 _SINCE_FORMAT_2 = ("searches", "standing_versions", "started")
+UPDATE_ADVICE = "Run `asv update`, with the same --config, to convert all such files."
 DAMAGE = formats.DAMAGE
 _outcome = functools.lru_cache(maxsize=1024)(Outcome)
 
@@ -127,6 +129,8 @@ class Record:
 
     @classmethod
     def of(cls, document: dict[str, Any], path: Path) -> "Record":
+        if document.get("version") == 1:
+            raise BenchError(f"{path} is in an older format of asv's. {UPDATE_ADVICE}")
         notes = Notes.of(document, path)
         readings = {}
         for name, (value, version) in values_in(document).items():
@@ -170,8 +174,10 @@ def values_in(document: dict[str, Any]) -> dict[str, tuple[float | None, str]]:
     values = {}
     result, params, version = map(document["result_columns"].index, ("result", "params", "version"))
     for benchmark, row in document["results"].items():
-        for index, name in enumerate(series_of(benchmark, row[params])):
-            values[name] = row[result][index] if row[result] else None, row[version]
+        for index, name in enumerate(series_of(benchmark, row[params] if row[params:] else [])):
+            value = row[result][index] if row[result] else None
+            # What `asv update` has converted may end before its version.
+            values[name] = value, row[version] if version < len(row) else ""
     return values
 
 

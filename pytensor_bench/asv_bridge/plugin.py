@@ -50,7 +50,7 @@ def setup() -> None:
     # Its worker processes would install commits into copies of the environment.
     util.get_multiprocessing = lambda parallel: (1, None)
     for command in util.iter_subclasses(Command):
-        if command.__name__ not in ("Machine", "Quickstart", "Update"):
+        if command.__name__ not in ("Machine", "Quickstart"):
             writes = command.__name__ not in ("Preview", "Show", "Compare")
             run = command.run_from_conf_args
             run = _labelled_raw(run) if command.__name__ in ("Show", "Compare") else run

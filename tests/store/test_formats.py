@@ -123,3 +123,24 @@ def test_init_over_a_huge_config_is_refused_without_reading_it(shell, tmp_path):
     done = shell.bench("init", ".", "--repo", repo.path)
     (shell.folder / "asv.conf.json").unlink()
     assert (done.returncode, "larger than 1 MiB" in done.stderr) == (2, True)
+
+
+def test_asvs_older_format_gets_one_line_whose_advice_works(shell, made):
+    shell.folder = made.folder
+    made.describe(["a.B.time_c"])
+    for place in range(5):
+        path = made.store(place, {"a.B.time_c": lambda _: 1})
+        old = {k: v for k, v in json.loads(path.read_bytes()).items() if k != records.KEY}
+        versions = {"version": 1, "benchmark_version": {"a.B.time_c": "1"} if place else {}}
+        path.write_text(json.dumps(old | versions | {"results": {"a.B.time_c": 0.5}}))
+    for done in (shell.bench("publish"), shell.asv("publish")):
+        assert done.returncode and "`asv update`" in " ".join(done.output.split())
+        assert done.output.count(".json") == 1 and "damaged" not in done.output
+    with pytest.raises(BenchError, match="asv update"):
+        records.set_aside_if_damaged(path)
+    assert shell.asv("update", HOME=str(made.folder)).returncode == 0
+    assert (shell.bench("publish").returncode, records.read_with_damaged(made.results)[1]) == (
+        0,
+        [],
+    )
+    assert "of 5 revisions" in (made.folder / "html/commits/overview.html").read_text()
