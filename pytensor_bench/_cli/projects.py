@@ -1,6 +1,8 @@
 """What `run` and `watch` share: a history of the workspace, and measuring what it lacks."""
 
+import contextlib
 import math
+import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from pytensor_bench._jobs.job import Job
 from pytensor_bench._measure.measurer import Measurer
 from pytensor_bench._model.series import Outcome, Series
 from pytensor_bench._revisions import ambiguity
+from pytensor_bench._revisions.history import without_password
 from pytensor_bench._store.workspace import (
     COMMITS_CONFIG,
     LIBRARY_CONFIGS,
@@ -34,6 +37,19 @@ def project_for(names: Sequence[str], options: Options) -> Project:
     config = RELEASES_CONFIG if is_releases else COMMITS_CONFIG
     config = LIBRARY_CONFIGS.get(options.library or "", config)
     return Project(configs.load(Workspace.required(), config, options.workload_files), options.repo)
+
+
+def name_the_default(command: str, options: Options) -> None:
+    """With nothing named, it is the releases, even in a workspace that was made for a clone."""
+    if options.repo or options.library:
+        return
+    # The other history's config is not needed here, so a fault in it stops nothing.
+    with contextlib.suppress(BenchError):
+        conf = configs.load(Workspace.required(), COMMITS_CONFIG)
+        console.note(
+            f"Using PyTensor's releases. For the commits of {without_password(conf.repo)}, run "
+            f"`pytensor-bench {command} {shlex.quote(conf.branches[0] or 'HEAD')}`."
+        )
 
 
 def job_for(

@@ -26,6 +26,8 @@ _PAIRING_OVER_MEASURING = 3
 
 def run(names: Sequence[str], steps: int | None, confirm: bool, options: Options) -> int:
     project = projects.project_for(names, options)
+    if not names:
+        projects.name_the_default("run", options)
     with project.opened():
         history, shard = project.history, options.shard
         commits = _commits(history, names, steps)

@@ -17,6 +17,8 @@ _DEFAULT_SECONDS = 2 * 3600
 
 def watch(name: str | None, options: Options) -> int:
     project, shard = projects.project_for([name] if name else [], options), options.shard
+    if not name:
+        projects.name_the_default("watch", options)
     with project.opened():
         deadline = time.monotonic() + (options.budget or _DEFAULT_SECONDS)
         tips, selected, chosen = [], [], []

@@ -76,3 +76,13 @@ def test_exactly_the_right_alerts_open_and_close(new_shell, repo, github):
     assert "The last watch failed" in (shell.folder / "html/commits/overview.html").read_text()
     assert [issue["state"] for issue in github["issues"]] == ["closed"] * 3
     assert not list(shell.folder.rglob("pwned"))
+
+
+@pytest.mark.parametrize("command", ["watch", "run"])
+def test_with_nothing_named_it_says_which_history_and_how_to_name_the_clone(
+    new_shell, repo, command
+):
+    done = new_shell(str(repo.path)).bench(command, "-b", "nothing")
+    assert f"releases. For the commits of {repo.path}, run `pytensor-bench {command} main`" in (
+        done.stderr
+    )
