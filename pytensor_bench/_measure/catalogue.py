@@ -14,10 +14,12 @@ from pytensor_bench._model.series import Series
 from pytensor_bench._system.errors import BenchError
 
 SUITES = ("quick", "core", "full")
+# Each keeps its install from being pruned.
+_TARGETS_KEPT = 16
 BACKENDS = tuple(backends.BACKENDS)
 
 
-@functools.lru_cache(maxsize=256)
+@functools.lru_cache(maxsize=_TARGETS_KEPT)
 def all_series(target: Target) -> tuple[Series, ...]:
     """Quick, since it does not import PyTensor."""
     with Worker(target) as worker:
@@ -40,7 +42,7 @@ def as_on(target: Target, series: Series) -> Series:
     return replace(series, skip=skip)
 
 
-@functools.lru_cache(maxsize=256)
+@functools.lru_cache(maxsize=_TARGETS_KEPT)
 def _skips(target: Target) -> dict[str, str | None]:
     return {series.name: series.skip for series in all_series(target)}
 

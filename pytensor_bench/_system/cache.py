@@ -1,10 +1,12 @@
 """The folder of things that can be built again, shared by all of a user's workspaces."""
 
+import fcntl
 import hashlib
 import os
 import shutil
 import tempfile
 import time
+import weakref
 from collections.abc import Callable
 from pathlib import Path
 
@@ -60,6 +62,13 @@ def mark_used(folder: Path) -> None:
     (folder / _COMPLETE).touch()
 
 
+def hold(folder: Path, holder: object) -> None:
+    """Keep an entry from being pruned, by any process, for as long as `holder` exists."""
+    descriptor = os.open(folder / _COMPLETE, os.O_RDONLY)
+    weakref.finalize(holder, os.close, descriptor)
+    fcntl.flock(descriptor, fcntl.LOCK_SH)
+
+
 def prune(kind: str, keep: int) -> None:
     """Remove the least recently used entries, but none that another run may be using."""
     used = {}
@@ -75,7 +84,7 @@ def prune(kind: str, keep: int) -> None:
         if time.time() - used[folder] > _SURELY_IDLE_SECONDS:
             try:
                 with _lock(folder).acquire(blocking=False):
-                    if used[folder] or not (folder / _COMPLETE).exists():
+                    if (used[folder] or not (folder / _COMPLETE).exists()) and not _is_held(folder):
                         _remove(folder)
             except Timeout:
                 continue
@@ -100,6 +109,17 @@ def new_log(topic: str) -> Path:
     folder = root() / "logs"
     folder.mkdir(parents=True, exist_ok=True)
     return folder / f"{time.strftime('%Y%m%d-%H%M%S')}-{topic}-{os.urandom(3).hex()}.log"
+
+
+def _is_held(folder: Path) -> bool:
+    try:
+        with (folder / _COMPLETE).open("rb") as mark:
+            fcntl.flock(mark, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except FileNotFoundError:
+        return False
+    except BlockingIOError:
+        return True
+    return False
 
 
 def _lock(folder: Path) -> FileLock:

@@ -74,8 +74,10 @@ def ensure_install(
     folder = cache.entry(
         "installs", f"{revision.version.public}-{key}", lambda new: _build(revision, stack, new)
     )
+    install = Install(revision, stack, folder)
+    cache.hold(folder, install)
     cache.prune("installs", keep=housekeeping.FOLDERS["installs"][1])
-    return Install(revision, stack, folder)
+    return install
 
 
 def era_of(revision: Revision) -> Era:
