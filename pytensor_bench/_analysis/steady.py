@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from pytensor_bench._analysis.timeline import Point
 from pytensor_bench._stats.estimates import Estimate
+from pytensor_bench._stats.pairs import ROW_ERROR_RATE
 
 # The standard deviation that a lone pair is taken to have.
 _LONE_PAIR = 0.03
@@ -22,15 +23,23 @@ class Level:
     variance: float = 0.0
     # Of the last link alone.
     own_variance: float = 0.0
+    link: Estimate | None = None
+
+    @property
+    def margin(self) -> float:
+        """Half the 95% interval of the last link, as a log ratio."""
+        return self.link.margin_as_best(ROW_ERROR_RATE) if self.link else 0.0
 
 
 def level_of(point: Point, links: Iterable[tuple[Level, Estimate]]) -> Level:
     """By the link that leaves it the least variance. Each starts at an earlier point's level."""
     level = Level(point)
     for start, estimate in links:
-        own = (estimate.standard_error if estimate.freedom != 0 else _LONE_PAIR) ** 2
+        link = estimate if estimate.freedom != 0 else Estimate(estimate.centre, _LONE_PAIR, None)
+        own = link.standard_error**2
         if level.root is point or start.variance + own < level.variance:
-            level = Level(start.root, start.log + estimate.centre, start.variance + own, own)
+            log, variance = start.log + link.centre, start.variance + own
+            level = Level(start.root, log, variance, own, link)
     return level
 
 

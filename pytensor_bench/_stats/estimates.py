@@ -27,6 +27,11 @@ class Estimate:
             return math.inf
         return student.critical_value(error_rate, self.freedom) * self.standard_error
 
+    def margin_as_best(self, error_rate: float) -> float:
+        """For what `best` has chosen. The narrower of two intervals misses more often."""
+        count = (self.freedom or 0) + 1 + 2 * self.trimmed
+        return self.margin(error_rate / (2 if count >= _TRIMMED_EACH_END else 1))
+
 
 def candidates(values: Sequence[float], known_spread: float | None = None) -> list[Estimate]:
     """The mean, which is best on clean values, and the trimmed mean, which survives outliers."""

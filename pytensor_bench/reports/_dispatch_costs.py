@@ -36,6 +36,6 @@ def _result(cost: Cost) -> dict[str, Any]:
     if cost.outcome.status != "ok":
         return result | dict.fromkeys(("layered", "bare", "cost", "interval"))
     estimate, bare = estimates.best(cost.differences), statistics.median(cost.bare)
-    centre, margin = estimate.centre, estimate.margin(ROW_ERROR_RATE)
+    centre, margin = estimate.centre, estimate.margin_as_best(ROW_ERROR_RATE)
     interval = centre - margin, centre + margin
     return result | {"layered": bare + centre, "bare": bare, "cost": centre, "interval": interval}

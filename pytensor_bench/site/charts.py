@@ -16,9 +16,6 @@ from pytensor_bench._system import cache
 from pytensor_bench._system.units import change
 from pytensor_bench.site._contents import Contents, label_of
 
-# For a 95% interval.
-_STANDARD_ERRORS = 1.96
-
 
 @dataclass
 class Gap:
@@ -143,10 +140,7 @@ def _line(
         "raw": _rounded(point.reading.value for point in points),
         "steady": _rounded(map(times.get, points)),
         # In hundredths of a percent.
-        "margins": [
-            round(1e4 * _STANDARD_ERRORS * levels[p].own_variance ** 0.5) if p in times else 0
-            for p in points
-        ],
+        "margins": [round(1e4 * levels[p].margin) if p in times else 0 for p in points],
         "chainStarts": [places[p.commit] for p in times if levels[p].root is p],
         "machines": [
             [places[point.commit], machine]

@@ -3,7 +3,8 @@ import random
 
 import pytest
 
-from pytensor_bench._analysis import blame, changes
+from pytensor_bench._analysis import blame, changes, steady
+from pytensor_bench._stats.pairs import Pairs
 from pytensor_bench.asv_bridge import _raw_steps
 
 NAME = "a.B.time_c"
@@ -89,3 +90,13 @@ def test_series_that_change_together_are_one_group_with_the_worst_first(made):
         made.store(place, truths, [0] if place else [])
     [group] = blame.groups(blame.findings(made.timeline(), changes.trends(made.timeline())))
     assert [entry.series for entry in group.present] == ["a.3.time_c", "a.2.time_c"]
+
+
+@pytest.mark.parametrize("count", [2, 3, 5, 20])
+def test_a_charts_bar_covers_the_truth_nineteen_times_in_twenty_with_any_number_of_pairs(count):
+    rng, covered = random.Random(count), 0
+    for _ in range(2000):
+        pairs = Pairs("1", 0.01, False, [rng.gauss(0, 0.02) for _ in range(count)])
+        level = steady.level_of("point", [(steady.Level("root"), pairs.estimate)])
+        covered += abs(level.log) < level.margin
+    assert 0.935 <= covered / 2000 <= 0.98
