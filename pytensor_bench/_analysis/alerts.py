@@ -4,7 +4,7 @@ An alert never closes for lack of results. It closes when results show that it i
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -22,8 +22,9 @@ from pytensor_bench._store.watch_state import WatchState
 class Review:
     """An alert belongs to a guilty commit, and covers all the series that it made worse."""
 
-    # Of every series that is listed.
+    # To close an alert, it must hold every series that is listed.
     timeline: Timeline
+    trends: Mapping[str, changes.Trend]
     state: WatchState
     versions: Versions
     # The series that the watch is to measure, on all of its shards.
@@ -83,12 +84,8 @@ class Review:
         return wanted
 
     @cached_property
-    def _trends(self) -> dict[str, changes.Trend]:
-        return changes.trends(self.timeline)
-
-    @cached_property
     def _findings(self) -> list[Finding]:
-        return [each for each in blame.findings(self.timeline, self._trends) if each.is_searched]
+        return [each for each in blame.findings(self.timeline, self.trends) if each.is_searched]
 
     @cached_property
     def _by_commit(self) -> dict[str, list[Finding]]:
@@ -150,7 +147,7 @@ class Review:
 
     def _steps_over(self, finding: Finding) -> list[Finding]:
         """The confirmed steps between measured commits that hold it, in the same direction."""
-        steps = self._trends.get(finding.series, changes.Trend()).steps
+        steps = self.trends.get(finding.series, changes.Trend()).steps
         leads_to = self.timeline.ancestry.leads_to
         return [
             step

@@ -51,7 +51,7 @@ class Confirmer:
     def tie_to_anchors(self) -> None:
         """Compare each point with its anchor too. Ten slowdowns of 1% then show as one of 10%."""
         timeline = self.job.timeline()
-        trends, links = changes.trends(timeline), []
+        trends, links = self.job.trends(), []
         for base, head in _neighbours(timeline):
             anchors = trends[head.series].anchors
             tied = {p for p, _ in timeline.pairs_into(head) if anchors.get(p) is anchors[head]}

@@ -100,7 +100,8 @@ class Watch:
                         notes.is_watched = True
 
     def _review(self) -> Review:
-        return review(self.job.store, self.job.ancestry, self.job.series, self.accepted)
+        job, state, versions = self.job, self.job.store.watch_state(), self.job.store.versions()
+        return Review(job.timeline(), job.trends(), state, versions, job.series, self.accepted)
 
     def _follow_up(self, deadline: float) -> None:
         watched = self._watched()
@@ -111,7 +112,7 @@ class Watch:
             timeline = self.job.timeline()
             waiting = [
                 step
-                for step in changes.worst_first(changes.trends(timeline))
+                for step in changes.worst_first(self.job.trends())
                 if step.verdict != "unconfirmed"
                 and not step.is_searched
                 and not watched.isdisjoint((step.before, step.after))
@@ -132,7 +133,8 @@ def review(
     store: ResultStore, ancestry: Ancestry, selected: Collection[str], accepted: Accepted
 ) -> Review:
     timeline = Timeline(ancestry, store.records(), store.series())
-    return Review(timeline, store.watch_state(), store.versions(), selected, accepted)
+    trends = changes.trends(timeline)
+    return Review(timeline, trends, store.watch_state(), store.versions(), selected, accepted)
 
 
 def update_alerts(

@@ -3,9 +3,11 @@
 import contextlib
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from pytensor_bench._analysis import changes
 from pytensor_bench._analysis import timeline as timelines
 from pytensor_bench._analysis.alerts import Review
 from pytensor_bench._analysis.changes import Suspects
@@ -137,7 +139,7 @@ class _InPlace(ResultStore):
         self._records = [record for stored in timeline.records.values() for record in stored]
 
     def records(self) -> list[Record]:
-        return self._records
+        return [replace(record) for record in self._records]
 
     @contextlib.contextmanager
     def editing(self, record: Record) -> Iterator[Notes]:
@@ -170,7 +172,8 @@ def ledger_for(names: Sequence[str], options: Options) -> Ledger:
 def update_alerts(
     state: WatchState, ledger: Project, timeline: Timeline, options: Options
 ) -> tuple[list[str], list[str]]:
-    reviewed = Review(timeline, state, ledger.store.versions(), timeline.series, ledger.accepted)
+    rest = state, ledger.store.versions(), timeline.series, ledger.accepted
+    reviewed = Review(timeline, changes.trends(timeline), *rest)
     return conclusion.update_alerts(ledger, reviewed, options)
 
 

@@ -1,5 +1,6 @@
 """The centre of some log ratios, and how well it is known."""
 
+import functools
 import math
 import statistics
 from collections.abc import Sequence
@@ -44,6 +45,12 @@ def candidates(values: Sequence[float], known_spread: float | None = None) -> li
 
 
 def best(values: Sequence[float], known_spread: float | None = None) -> Estimate:
+    return _best(tuple(values), known_spread)
+
+
+# A job reads the same stored pairs again after each of its steps.
+@functools.lru_cache(maxsize=16384)
+def _best(values: tuple[float, ...], known_spread: float | None) -> Estimate:
     return min(candidates(values, known_spread), key=lambda each: each.margin(0.05))
 
 

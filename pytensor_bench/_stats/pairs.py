@@ -66,6 +66,14 @@ class Verdict:
 
 def judge(pairs: Pairs) -> Verdict:
     """It may be asked after every pair: the error rates hold whenever the asking stops."""
+    return _judged(tuple(pairs.log_ratios), pairs.error_rate, pairs.threshold, pairs.spread)
+
+
+@functools.lru_cache(maxsize=16384)
+def _judged(
+    log_ratios: tuple[float, ...], error_rate: float, threshold: float, spread: float | None
+) -> Verdict:
+    pairs = Pairs("", error_rate, False, list(log_ratios), threshold, spread)
     count = len(pairs.log_ratios)
     if not count:
         return Verdict("open")

@@ -9,7 +9,7 @@ import itertools
 import json
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -149,7 +149,7 @@ class Record:
         kept = {
             name: each for name, each in self.readings.items() if each.version == version_of(name)
         }
-        return replace(self, readings=kept)
+        return Record(self.path, self.commit, self.machine, self.notes, kept)
 
     def save_notes(self) -> None:
         self.notes.write(json.loads(self.path.read_bytes()), self.path)

@@ -30,8 +30,8 @@ class Machine(Measurer):
         self, repository: Repository, seed: object = 0, process: str = "quiet", flakes: float = 0
     ) -> None:
         self.history = self.repository = repository
-        self.rng, self._process, self._flakes = random.Random(str(seed)), PROCESSES[process], flakes
-        self.name, self.pairs_made = "runner", 0
+        self.rng, self._process, self.flakes = random.Random(str(seed)), PROCESSES[process], flakes
+        self.name, self.pairs_made, self.has_flaked = "runner", 0, False
         # For tests: after this many pairs the time is up, and these next processes flake.
         self.most_pairs = math.inf
         self.flaky_commits: list[str] = []
@@ -42,7 +42,8 @@ class Machine(Measurer):
         if commit in self.flaky_commits:
             self.flaky_commits.remove(commit)
             is_broken = not is_broken
-        is_broken |= self.rng.random() < self._flakes
+        if self.rng.random() < self.flakes:
+            is_broken = self.has_flaked = True
         return _CRASHED if is_broken else _OK, log + self._process(self.rng)
 
     def points(self, commits: list[str]) -> list[Point]:

@@ -3,6 +3,7 @@
 import contextlib
 import copy
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -86,7 +87,7 @@ class MemoryStore(ResultStore):
         return self.files[path][1]
 
     def watch_state(self) -> WatchState:
-        return copy.deepcopy(self.state)
+        return replace(self.state, alerts=dict(self.state.alerts))
 
     def save_watch_state(self, state: WatchState) -> None:
         self.state = state
