@@ -11,7 +11,7 @@ from pytensor_bench._cli.arguments import positive
 from pytensor_bench._system import console
 from pytensor_bench._system.errors import BenchError
 from pytensor_bench.reports.document import Table, as_text
-from scripts.calibration import bisecting, comparing, steadiness
+from scripts.calibration import _nights, bisecting, comparing, steadiness
 from scripts.calibration._simulation import whole_grid
 from scripts.calibration.comparing import Row
 from scripts.calibration.laboratory import Laboratory
@@ -29,10 +29,17 @@ _CASES: dict[str, Callable[[Laboratory, argparse.Namespace], Iterator[Row]]] = {
     "steady": lambda lab, a: steadiness.steady_history(lab),
     "asv-quiet": lambda lab, a: comparing.stock_false_alarms(lab, a.trials),
 }
+# These need no copy of PyTensor. Each is given the number of trials.
+_SIMULATED: dict[str, Callable[[int], Iterator[Row]]] = {
+    "simulated": lambda trials: whole_grid(),
+    "nights": lambda trials: _nights.slowdowns(),
+    "unchanged-years": _nights.unchanged_years,
+    "eventful-years": _nights.eventful_years,
+}
 
 
 def main() -> int:
-    cases = [*_CASES, "simulated"]
+    cases = [*_CASES, *_SIMULATED]
     parser = argparse.ArgumentParser(
         "scripts/calibrate",
         description="Measure this machine's false alarms, and the slowdowns that it can detect, "
@@ -51,7 +58,8 @@ def main() -> int:
         with tempfile.TemporaryDirectory() as scratch:
             lab = functools.cache(lambda: Laboratory(Path(scratch)))
             for case in args.cases or ["quiet", "loaded", "time"]:
-                for row in _CASES[case](lab(), args) if case in _CASES else whole_grid():
+                is_real = case in _CASES
+                for row in _CASES[case](lab(), args) if is_real else _SIMULATED[case](args.trials):
                     console.note("; ".join(filter(None, row)))
                     rows.append(row)
     except BenchError as error:
