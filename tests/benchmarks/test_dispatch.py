@@ -1,9 +1,13 @@
+import random
 from pathlib import Path
 
 import pytest
 
+from pytensor_bench._measure import dispatch_costs
 from pytensor_bench._measure.catalogue import Selection
 from pytensor_bench._measure.checks import check
+from pytensor_bench._store import listing
+from pytensor_bench.reports._dispatch_costs import report
 
 EXPECTED = {
     "NeverFused.track_cost('fused')": ("broken", "holds no TensorExpr group"),
@@ -43,7 +47,24 @@ def test_all_four_subjects_run_on_the_real_libraries(outcomes):
     assert (len(real), missing) == (17, {"ScriptTensorDtype": "skipped"})
 
 
-def test_a_layers_cost_comes_with_an_interval(shell):
-    [row] = shell.report("dispatch", "-b", "ArrayOverride").data["results"]
-    assert row["interval"][0] <= row["cost"] <= row["interval"][1]
-    assert row["layered"] == pytest.approx(row["bare"] + row["cost"])
+def test_the_command_times_a_real_layer(shell):
+    done = shell.report("dispatch", "-b", "ArrayOverride")
+    [row] = done.data["results"]
+    assert (row["status"], done.data["versions"]["numpy"]) == ("ok", "2.3.5")
+    assert row["bare"] > 0 and row["interval"][0] < row["interval"][1]
+
+
+def test_a_known_cost_is_found_under_load_and_its_interval_covers_it(monkeypatch):
+    rng, truth = random.Random(0), {"layered": 1.3e-6, "bare": 1e-6}
+
+    def take_turns(participants):
+        load = [rng.choice([1, 1, 1, 3]) for _ in range(41)]
+        for each in participants:
+            seconds = truth[each.series.role] * rng.gauss(1, 0.02)
+            each.samples = [seconds * factor for factor in load]
+
+    monkeypatch.setattr(dispatch_costs, "take_turns", take_turns)
+    calls = [listing.described(f"dispatch.A.time_{role}") for role in truth]
+    rows = [report(*dispatch_costs.measure(None, calls)).data["results"][0] for _ in range(200)]
+    assert all(row["cost"] == pytest.approx(0.3e-6, rel=0.25) for row in rows)
+    assert 185 <= sum(row["interval"][0] < 0.3e-6 < row["interval"][1] for row in rows) < 200

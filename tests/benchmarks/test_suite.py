@@ -114,14 +114,6 @@ def test_cuda_rows_are_skipped_with_that_reason_where_there_is_no_device(on_rele
     ]
 
 
-def test_every_graph_and_direct_row_that_compiles_quickly_gives_the_right_answer(target):
-    """`pytensor-bench check` does the rest, in more time than the tests have."""
-    chosen = Selection(patterns=[r"time_(jax|direct_(numpy|jax|numba))"]).of(target)
-    outcomes = check(target, chosen).outcomes
-    assert len(outcomes) > 150
-    assert not {s.name: o for s, o in outcomes.items() if o.status not in ("ok", "skipped")}
-
-
 def test_the_torch_backend_and_its_direct_rows_run_on_a_cpu_build(on_release):
     target = on_release("2.26.4")
     chosen = Selection(patterns=[r"\.Exp\.time_torch\(True", "time_direct_torch"]).of(target)

@@ -1,5 +1,6 @@
-"""Real pairs. The changes are hundredfold and the threshold twofold, so luck decides nothing."""
+"""Real pairs. A timed change is hundredfold and its threshold twofold, so noise decides nothing."""
 
+import ast
 import json
 import re
 import shlex
@@ -156,3 +157,19 @@ def test_a_shallow_clone_is_named_as_the_cause_and_a_detached_worktree_is_no_tro
     for base in ("HEAD", "HEAD~1"):
         done = shell.bench("compare", base, "HEAD", "--repo", tmp_path / "shallow")
         assert (done.returncode, "--unshallow" in done.stderr) == (2, True)
+
+
+def test_a_slowdown_of_a_few_percent_is_called_at_the_default_threshold(shell, edit):
+    """In instructions, which the machine's load does not move."""
+    if not shutil.which("valgrind"):
+        pytest.skip("valgrind is not installed")
+    tree = edit("")
+    source = (tree / EXECUTOR).read_text()
+    call = next(n for n in ast.walk(ast.parse(source)) if getattr(n, "name", "") == "__call__")
+    lines = source.split("\n")
+    lines.insert(call.body[1].lineno - 1, "        for _ in (0,) * 8: pass")
+    (tree / EXECUTOR).write_text("\n".join(lines))
+    done = shell.report("compare", "main", tree, *ONE[:2], "--metric", "instructions")
+    [row] = done.data["results"]
+    assert (done.returncode, row["verdict"], row["threshold"]) == (1, "slower", 0.005)
+    assert 1.005 < row["ratio"] < 1.08
