@@ -1,10 +1,15 @@
+import math
 import re
 import shlex
 
 import pytest
 
 from pytensor_bench._cli.main import parser
+from pytensor_bench._measure import pairing
+from pytensor_bench._stats.pairs import REPORT_ERROR_RATE, judge
+from pytensor_bench._store import listing
 from pytensor_bench._system import bundle
+from pytensor_bench._system.units import change
 
 PAGES = [
     bundle.ROOT / "README.md",
@@ -43,6 +48,18 @@ def test_every_link_in_the_docs_leads_somewhere(page):
         headings = re.findall(r"^#+ (.*)$", file.read_text(), re.M) if anchor else []
         slugs = [re.sub(r"[^\w-]", "", each.lower().replace(" ", "-")) for each in headings]
         assert not anchor or anchor in slugs, f"{target}#{anchor}"
+
+
+def test_the_example_of_a_verdict_is_what_the_rule_gives():
+    page = (bundle.ROOT / "docs/method.md").read_text()
+    rows = re.findall(r"^\| \d \| ([\d.]+) \| (.*) \| (.*) \|$", page, re.M)
+    pairs = pairing.new_pairs(listing.described("a.B.time_c"), REPORT_ERROR_RATE / 10, False)
+    for ratio, estimate, word in rows:
+        pairs.log_ratios.append(math.log(float(ratio)))
+        verdict = judge(pairs)
+        assert change(verdict.ratio, verdict.interval) == estimate
+        assert word == ("none yet" if verdict.kind == "open" else f"`{verdict.kind}`")
+    assert len(rows) == 7
 
 
 def test_each_commands_help_has_examples_that_are_understood(capsys):

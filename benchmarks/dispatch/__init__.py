@@ -1,1 +1,1 @@
-"""What a layer of dispatch costs in the libraries underneath PyTensor."""
+"""What dispatch costs in the libraries underneath PyTensor."""

@@ -1,4 +1,4 @@
-"""The base class for a call through a library's dispatch layer, beside the same call without it."""
+"""The base class for a call through a library's dispatch, beside the same call without it."""
 
 import functools
 import importlib
@@ -45,7 +45,7 @@ class Layered(ABC):
 
     @abstractmethod
     def verify(self, layered: Any, bare: Any) -> None:
-        """`require` that the two results agree, and that the layer did its work."""
+        """`require` that the two results agree, and that the dispatch took place."""
 
     @classmethod
     def skip_reason(cls) -> str | None:

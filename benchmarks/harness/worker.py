@@ -122,11 +122,11 @@ def serve() -> None:
     # Nothing is timed with the collector on, and it takes a fifth of an import or a compile.
     gc.set_threshold(100_000)
     # Whatever a library prints goes to the log, and whatever reads finds nothing.
-    questions, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w", buffering=1)
+    asked, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     requests = _Requests(all_sources())
-    for line in questions:
+    for line in asked:
         request = json.loads(line)
         try:
             reply = {"value": getattr(requests, request.pop("do"))(**request)}

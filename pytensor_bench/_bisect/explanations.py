@@ -14,7 +14,7 @@ from pytensor_bench._system import cache, console
 def explain_causes(
     bisector: Bisector, traced: Sequence[Bisection], explained: dict[tuple[str, str], Evidence]
 ) -> None:
-    """Add each pair of commits that `explained` lacks. Its worst series' cause gets the leads."""
+    """Add each pair of commits that `explained` lacks. Its worst series gets the differences."""
     found = [
         (each, position, cause) for each in traced for position, cause in enumerate(each.causes)
     ]

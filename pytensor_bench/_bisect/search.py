@@ -1,4 +1,4 @@
-"""Where in a line of revisions a series changed. It knows positions, and nothing of timing."""
+"""Where in a range of revisions a series changed. It knows positions, and nothing of timing."""
 
 import itertools
 import math
@@ -10,18 +10,20 @@ from typing import Literal
 from pytensor_bench._stats.pairs import Pairs, Verdict, is_undecided, judge
 
 # Pairs between two positions, added while the rule wants more. None if the higher can't run.
-# Each aim has pairs of its own, so that a finding does not share the luck that led to it.
+# Each aim has pairs of its own, so that a finding does not share the noise that led to it.
 _Aim = Literal["narrow", "judge", "confirm"]
 Measure = Callable[[int, int, _Aim, Callable[[Pairs], bool]], Pairs | None]
 
 _EFFORTS = (1, 3)
 _LEAST_SPREAD = 0.01
-# Beyond this, no luck of one pair puts a revision on the wrong side.
+# Beyond this, no noise in one pair puts a revision on the wrong side.
 _PLAIN_TO_SEE = 0.25
 
 
 @dataclass(frozen=True)
 class Span:
+    """Two positions and their verdict. The bisector makes a finding of it."""
+
     # A step lies between neighbours, or across revisions that can't run. A drift has no step.
     kind: Literal["step", "drift"]
     low: int
@@ -113,7 +115,7 @@ def first_of_state(low: int, high: int, state_at: Callable[[int], str]) -> tuple
 def next_probe(low: int, high: int, holes: set[int]) -> int | None:
     """The middle of the longest stretch that is untried, since holes come in runs."""
     known = [low, *sorted(hole for hole in holes if low < hole < high), high]
-    start, end = max(itertools.pairwise(known), key=lambda gap: gap[1] - gap[0])
+    start, end = max(itertools.pairwise(known), key=lambda ends: ends[1] - ends[0])
     return (start + end) // 2 if end - start > 1 else None
 
 

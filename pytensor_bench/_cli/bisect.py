@@ -34,7 +34,7 @@ def bisect(span: str, page: Path | None, explains: bool, options: Options) -> in
     chosen = sides.to_pair([each for each in selected if each.role != "direct"], options)
     if not chosen:
         raise BenchError(
-            "A direct row holds no PyTensor, so no commit can change it. Name another."
+            "A direct implementation holds no PyTensor, so no commit can change it. Name another."
         )
     budget = Budget(options.budget) if options.budget else budgets.for_ends(chosen)
     ends, traced = bisector.ends(chosen, budget), []

@@ -148,7 +148,7 @@ def _add_inspecting(commands: Any) -> None:
             arguments.add_reports(command)
         command.set_defaults(command=lambda a, call=function: call(a.revision, options_in(a)))
 
-    job = "time the dispatch layers of NumPy, torch and onnxscript"
+    job = "time the dispatch in NumPy, torch and onnxscript"
     command = _command(commands, "dispatch", job, "-b ArrayFunction --with numpy==1.24.4")
     arguments.add_selection(command, "full")
     arguments.add_requirement(command, "--with", "head_with")

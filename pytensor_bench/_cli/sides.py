@@ -32,7 +32,7 @@ class Sides:
 def prepare(base: Revision, head: Revision, options: Options) -> Sides:
     era, sources = common_era(base, head), options.sources()
     if era is None:
-        console.note(f"No one stack runs {base.label} and {head.label}, so each gets its own.")
+        console.note(f"No one era runs {base.label} and {head.label}, so each gets its own.")
     chosen = to_pair(options.choose(Target(ensure_install(head, era), sources), "core"), options)
     # A NumPy that is wanted for its own benchmarks need not be one that PyTensor runs on.
     needs_pytensor = any(series.subject == "pytensor" for series in chosen)

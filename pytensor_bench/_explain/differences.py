@@ -29,7 +29,7 @@ def differences(evidence: Evidence) -> list[str]:
     base, head = evidence.base, evidence.head
     if evidence.row.verdict in ("slower", "faster") and base.seconds and head.seconds:
         change = head.seconds - base.seconds
-        found += [*_layers(evidence, change), *_ops(evidence, change)]
+        found += [*_wrapper_or_kernel(evidence, change), *_ops(evidence, change)]
         by_function = list(_functions(evidence, change))
         found += by_function
         if all(lead.weight < 0.5 for lead in by_function):
@@ -81,7 +81,7 @@ def _structure(evidence: Evidence) -> Iterator[Difference]:
 
 
 def _machines(evidence: Evidence) -> Iterator[Difference]:
-    """It leads, since the new functions that a profile then shows are only its symptoms."""
+    """It comes first, since the new functions that a profile then shows are only its symptoms."""
     lost: dict[str, list[str]] = defaultdict(list)
     gained: dict[str, list[str]] = defaultdict(list)
     for name, before, after in count_changes(evidence.base.ops, evidence.head.ops):
@@ -96,7 +96,7 @@ def _some(names: list[str]) -> str:
     return ", ".join(names[:_MOST_NAMED]) + (" and more" if names[_MOST_NAMED:] else "")
 
 
-def _layers(evidence: Evidence, change: float) -> Iterator[Difference]:
+def _wrapper_or_kernel(evidence: Evidence, change: float) -> Iterator[Difference]:
     base, head = evidence.base, evidence.head
     kernel_share = 1.0
     if base.seconds and head.seconds and base.kernel_seconds and head.kernel_seconds:
@@ -191,7 +191,7 @@ def _is_under_extra(name: str, slow: Profile, fast: Profile) -> bool:
 
 
 def _through(entry: Function, profile: Profile) -> str:
-    """Follow its dearest callees, which say what the time is spent on."""
+    """Follow its slowest callees, which say what the time is spent on."""
     names: list[str] = []
     while entry.callees and len(names) < 3:
         name = max(entry.callees, key=entry.callees.__getitem__)

@@ -116,7 +116,7 @@ def _times(
 
 
 def _margin(bare: Participant, whole: Participant) -> float:
-    """Of the kernel's share of a call: the scatter of the turns, and one process's luck."""
+    """Of the kernel's share of a call: the scatter of the turns, and of one process's speed."""
     logs = [math.log(a / b) for a, b in zip(bare.samples, whole.samples, strict=True)]
     estimate = estimates.best(logs)
     relative = math.hypot(estimate.margin(ROW_ERROR_RATE), _SPREAD_OF_PROCESSES)

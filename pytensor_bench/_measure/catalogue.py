@@ -21,7 +21,7 @@ BACKENDS = tuple(backends.BACKENDS)
 
 @functools.lru_cache(maxsize=_TARGETS_KEPT)
 def all_series(target: Target) -> tuple[Series, ...]:
-    """Quick, since it does not import PyTensor."""
+    """Every series of the revision. It is quick, since listing does not import PyTensor."""
     with Worker(target) as worker:
         try:
             return tuple(Series(**fields) for fields in worker.ask("list"))
@@ -101,7 +101,7 @@ class Selection:
 
 
 def with_direct(target: Target, chosen: Sequence[Series]) -> list[Series]:
-    """With their workloads' direct rows. torch's would need an install, unless it is there."""
+    """With their workloads' direct ones. torch's would need an install, unless it is there."""
     workloads = {series.workload for series in chosen}
     layers = {None, *(series.layer for series in chosen)}
     return [

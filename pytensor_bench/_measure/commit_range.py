@@ -1,4 +1,4 @@
-"""The revisions of a range, each with the stack that it is measured on."""
+"""The revisions of a range, each with the era that it is measured on."""
 
 import bisect
 from dataclasses import dataclass
@@ -19,9 +19,9 @@ class Point:
 
 
 def points(history: History, commits: list[str]) -> list[Point]:
-    """Where the stack must change, the last commit on the old one comes again on the new one.
+    """Where the era must change, the last commit on the old one comes again on the new one.
 
-    The change of stack is then a step of its own, for which no commit can be blamed.
+    The change of era is then a step of its own, for which no commit can be blamed.
     """
     first, last = history.revision(commits[0]), history.revision(commits[-1])
     try:

@@ -1,4 +1,4 @@
-"""What each dispatch layer costs: its call and the bare one in turns, in several new processes."""
+"""What dispatch costs: a call through it and a bare one in turns, in several new processes."""
 
 import statistics
 from collections import defaultdict

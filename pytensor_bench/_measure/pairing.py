@@ -74,7 +74,7 @@ class Comparison:
 @dataclass(frozen=True)
 class Budget:
     seconds: float = math.inf
-    # If so, filling cold caches is not counted, and the time limits only the rows that look flat.
+    # If so, filling cold caches is not counted, and the time limits only the series that look flat.
     is_elastic: bool = False
     # If so, each comparison gets one pair whatever the time, so that no failure goes unseen.
     tries_all: bool = True
@@ -111,7 +111,7 @@ def settle(
 ) -> dict[Target, dict[str, str]]:
     """Add pairs until no comparison is open or the time is up. Return what each side imported.
 
-    A process keeps its luck with memory layout for life, so a pair of them is one observation.
+    A process keeps its memory layout for life, so a pair of them is one observation.
     """
     versions: dict[Target, dict[str, str]] = defaultdict(dict)
     deadline = time.monotonic() + budget.seconds
@@ -166,7 +166,7 @@ def _round(
 ) -> float:
     """Return what starting one process took.
 
-    Questions that share a revision share its process, and all of one series take_turns together.
+    Comparisons that share a revision share its process, and all of one series take turns together.
     """
     startup = 0.0
     by_series = defaultdict(list)

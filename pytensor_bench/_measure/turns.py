@@ -1,4 +1,4 @@
-"""Timing several things in turns on one core, so that the machine's mood falls on all alike."""
+"""Timing several things in turns on one core, so that the machine's noise falls on all alike."""
 
 import itertools
 import math
@@ -20,7 +20,7 @@ from pytensor_bench._stats import estimates
 from pytensor_bench._system import cache, hardware
 
 _MOST_ROUNDS, _FEWEST_ROUNDS = 120, 7
-# The turns end early once their own scatter is small beside the luck of a process.
+# The turns end early once their own scatter is small beside that between processes.
 _ROUNDS_BETWEEN_LOOKS, _PRECISE_ENOUGH = 20, 0.004
 _SECONDS_EACH = 0.25
 # A call of seconds gets fewer turns, so that its pairs come as surely as any other's.

@@ -125,7 +125,7 @@ class Libraries(Revision):
         return cls(version, requirement, str(version), (requirement,))
 
     def unpack(self, target: Path) -> None:
-        """Its packages come with the stack."""
+        """Its packages come with the era."""
 
 
 def is_work_tree(path: Path) -> bool:

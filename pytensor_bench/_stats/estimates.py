@@ -55,7 +55,7 @@ def _best(values: tuple[float, ...], known_spread: float | None) -> Estimate:
 
 
 def median_log_ratio(samples: Sequence[float], base_samples: Sequence[float]) -> float | None:
-    """Of samples that were taken in turns, so that the machine's mood cancels.
+    """Of samples that were taken in turns, so that the machine's noise cancels.
 
     A cost, which is a difference, can come out at zero or below. One that has vanished counts as
     a twentieth of the other, and two that have say nothing of a ratio.

@@ -19,16 +19,16 @@ TIME_THRESHOLD, COUNT_THRESHOLD = 0.03, 0.005
 FEWEST_PAIRS, MOST_PAIRS = 3, 40
 # A count gains little from more pairs, and each is slow.
 _MOST_PAIRS_OF_COUNTS = 6
-# A row whose estimate is beyond the threshold gets this many times as many.
+# A series whose estimate is beyond the threshold gets this many times as many.
 _PURSUIT = 5
 # If each process falls into one of two speeds by chance, this is how often, at worst, the head
 # gets the slow one and the base the fast one.
-_CHANCE_OF_UNLUCKY_PAIR = 0.25
+_CHANCE_OF_SKEWED_PAIR = 0.25
 # How often, at worst, unchanged code gives a pair that is beyond each ratio in one direction.
-_CHANCE_BEYOND = {25.0: 0.005, 1.5: _CHANCE_OF_UNLUCKY_PAIR}
+_CHANCE_BEYOND = {25.0: 0.005, 1.5: _CHANCE_OF_SKEWED_PAIR}
 # Two-sided, at each judging. The simulations in tests/verdicts give the rates that follow.
 _UNCHANGED_ERROR_RATE = 0.005
-# That the pairs which count are all unlucky alike, and so hide a change.
+# That the pairs which count all err the same way, and so hide a change.
 _HIDING_ERROR_RATE = 0.002
 # No ratio is claimed to be known worse than this, which also keeps exp() finite.
 _WIDEST_MARGIN = math.log(1000)
@@ -117,7 +117,7 @@ def _alarm(pairs: Pairs, options: list[Estimate]) -> Verdict | None:
 
 
 def _large_change(pairs: Pairs) -> Verdict | None:
-    """Every pair is further out than luck explains, however little they agree on the size.
+    """Every pair is further out than noise explains, however little they agree on the size.
 
     Student's interval alone would widen as a slowdown got worse in some of the pairs.
     """
@@ -154,8 +154,8 @@ def _share_of_asking(earlier: int) -> float:
 
 @functools.lru_cache(maxsize=4096)
 def _chance_of_fluke(count: int, trimmed: int) -> float:
-    """That all the pairs that count are unlucky alike. They would then agree closely, and lie."""
-    chance = _CHANCE_OF_UNLUCKY_PAIR
+    """That all the pairs that count err the same way, and so agree on a wrong ratio."""
+    chance = _CHANCE_OF_SKEWED_PAIR
     return 2 * sum(
         math.comb(count, others) * chance ** (count - others) * (1 - chance) ** others
         for others in range(trimmed + 1)

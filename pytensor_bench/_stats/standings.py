@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pytensor_bench._model.series import Outcome, Series
 from pytensor_bench._stats.estimates import median_log_ratio
 
-# One process for each implementation can't tell a smaller gap from its luck with memory layout.
+# One process for each implementation can't tell a smaller gap from an effect of memory layout.
 _SMALLEST_GAP = 1.2
 
 

@@ -24,7 +24,7 @@ class Shard:
     def share_of(
         self, chosen: Sequence[Series], records: Sequence[Record], commits: Collection[str]
     ) -> list[Series]:
-        """Whole workloads, the dearest first, each to the shard that has least so far.
+        """Whole workloads, the slowest first, each to the shard that has least so far.
 
         Every shard must come to the same split, so costs on the commits at hand are ignored.
         """

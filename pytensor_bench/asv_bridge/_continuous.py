@@ -60,7 +60,7 @@ def _print_table(
 
     log.info("Ratios and marks are from paired processes. Before is a raw time, and After follows.")
     if any(each.pairs.across_eras for each in comparisons):
-        log.warning("No one stack runs both sides, so code and dependencies changed together.")
+        log.warning("No one era runs both sides, so code and dependencies changed together.")
     worsened, improved = Compare.print_table(
         conf,
         base,

@@ -77,7 +77,7 @@ def fitting(version: Version) -> list[Era]:
             "If the commit is in fact newer, fetch upstream's tags."
         )
     inside = [era for era in eras if era.first <= version <= era.last]
-    # Beyond the newest era, or in a gap between two.
+    # Beyond the newest era, or between two.
     return inside or [next((era for era in eras if version < era.first), eras[-1])]
 
 

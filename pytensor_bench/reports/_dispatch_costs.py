@@ -24,7 +24,7 @@ def report(costs: Sequence[Cost], versions: dict[str, str]) -> Report:
         if result["status"] == "ok"
     ]
     blocks: list[Block] = [
-        Table(["call", "with the layer", "without", "cost", "95% interval"], rows, (1, 2, 3)),
+        Table(["call", "with dispatch", "without", "cost", "95% interval"], rows, (1, 2, 3)),
         *outcomes.tables({cost.workload: cost.outcome for cost in costs}),
         f"The two calls took turns, in {PROCESSES} processes. Imported: {listing(versions)}.",
     ]

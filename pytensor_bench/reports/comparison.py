@@ -121,7 +121,7 @@ def _result(comparison: Comparison, command: Sequence[str]) -> dict[str, Any]:
         "unit": comparison.series.unit,
         "threshold": comparison.pairs.threshold,
         "base_value": base,
-        # Not the head's own median, which would have other weather in it than the ratio.
+        # Not the head's own median, which would have other noise in it than the ratio.
         "head_value": base * row.ratio if base and row.ratio else typical(1),
         "command": shlex.join([*command, *exactly(comparison.series.name)]),
         "log_ratios": comparison.pairs.log_ratios,
@@ -135,7 +135,7 @@ def _dependencies(data: Data) -> list[Block]:
     blocks: list[Block] = []
     if not data["same_stack"]:
         blocks.append(
-            "No one stack runs both sides, so code and dependencies changed together. "
+            "No one era runs both sides, so code and dependencies changed together. "
             "A change below may come from either."
         )
     for name, side in (("base", base), ("head", head)):

@@ -114,7 +114,7 @@ def test_asv_find_goes_past_an_end_that_does_not_build_and_may_store_nothing(new
 
 
 def test_asv_find_says_that_nothing_changed_in_a_flat_range(shell, history):
-    """A graph's size is exact, so luck decides nothing."""
+    """A graph's size is exact, so noise decides nothing."""
     done = shell.asv("find", f"{history.mended}..main", r"GraphSize\.track_numba\(.radon")
     assert (done.returncode, "Nothing changed" in done.stdout) == (0, True)
     assert "Greatest" not in done.stdout

@@ -5,7 +5,7 @@ from pytensor_bench._revisions.history import ReleaseHistory
 
 
 @pytest.fixture(scope="module")
-def stacks(tmp_path_factory):
+def eras(tmp_path_factory):
     history = ReleaseHistory(tmp_path_factory.mktemp("releases") / "releases.git")
 
     def along(first, last):
@@ -17,11 +17,11 @@ def stacks(tmp_path_factory):
     return along
 
 
-def test_a_range_stays_on_one_stack_if_one_runs_all_of_it(stacks):
-    assert {era for _, era in stacks("2.31.0", "2.36.0")} == {"numpy2"}
+def test_a_range_stays_on_one_era_if_one_runs_all_of_it(eras):
+    assert {era for _, era in eras("2.31.0", "2.36.0")} == {"numpy2"}
 
 
-def test_a_change_of_stack_is_a_step_of_its_own_on_one_release(stacks):
-    found = stacks("2.26.0", "2.35.0")
+def test_a_change_of_era_is_a_step_of_its_own_on_one_release(eras):
+    found = eras("2.26.0", "2.35.0")
     assert found[-3:] == [("2.34.0", "numpy1"), ("2.34.0", "numpy2"), ("2.35.0", "numpy2")]
     assert {era for _, era in found[:-2]} == {"numpy1"}

@@ -27,7 +27,7 @@ def test_shared_inputs_keep_their_values_and_layout_and_a_write_stays_private(tm
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
-def test_both_sides_of_a_race_get_the_same_batch_and_the_same_input_pages(on_release, monkeypatch):
+def test_both_sides_get_the_same_batch_and_the_same_input_pages(on_release, monkeypatch):
     target = on_release("3.1.2")
     [series] = Selection("core", [r"\.Sum\.time_c"]).of(target)
     own, prepare, mapped = {}, Worker.prepare, []

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from pytensor_bench._stats import student
 from pytensor_bench._stats.estimates import median_log_ratio
 from pytensor_bench._stats.pairs import MOST_PAIRS, REPORT_ERROR_RATE, Pairs, judge
-from scripts.calibration._simulation import PROCESSES as LUCK
+from scripts.simulation.machine import PROCESSES
 
 
 @pytest.mark.parametrize(
@@ -22,25 +22,27 @@ def test_critical_values_are_those_of_the_tables(error_rate, freedom, tabulated)
     assert student.critical_value(error_rate, freedom) == pytest.approx(tabulated, abs=1e-3)
 
 
-def settled(rng, true_ratio, luck, rows=10):
+def settled(rng, true_ratio, process, rows=10):
     pairs = Pairs("1", REPORT_ERROR_RATE / rows, across_eras=False)
     while (verdict := judge(pairs)).kind == "open":
-        pairs.log_ratios.append(math.log(true_ratio) + LUCK[luck](rng) - LUCK[luck](rng))
+        pairs.log_ratios.append(
+            math.log(true_ratio) + PROCESSES[process](rng) - PROCESSES[process](rng)
+        )
     assert len(pairs.log_ratios) <= 5 * MOST_PAIRS
     return verdict
 
 
-@pytest.mark.parametrize("luck", ["quiet", "outlying"])
-def test_five_percent_is_found_nineteen_times_in_twenty(luck):
+@pytest.mark.parametrize("process", ["quiet", "outlying"])
+def test_five_percent_is_found_nineteen_times_in_twenty(process):
     rng = random.Random(1)
-    kinds = Counter(settled(rng, 1.05, luck).kind for _ in range(400))
+    kinds = Counter(settled(rng, 1.05, process).kind for _ in range(400))
     assert kinds["slower"] >= 380
 
 
-@pytest.mark.parametrize("luck", ["noisy", "bimodal"])
-def test_what_noise_hides_is_found_or_inconclusive_and_not_unchanged(luck):
+@pytest.mark.parametrize("process", ["noisy", "bimodal"])
+def test_what_noise_hides_is_found_or_inconclusive_and_not_unchanged(process):
     rng = random.Random(2)
-    kinds = Counter(settled(rng, 1.05, luck).kind for _ in range(200))
+    kinds = Counter(settled(rng, 1.05, process).kind for _ in range(200))
     assert min(kinds["slower"], kinds["inconclusive"]) > 20
     assert kinds["unchanged"] <= 1
 
@@ -61,11 +63,11 @@ def test_ten_pairs_beyond_twofold_decide_however_they_scatter(logs, sign):
     assert not verdict.interval or not verdict.interval[0] <= 1 <= verdict.interval[1]
 
 
-@pytest.mark.parametrize("luck", ["quiet", "noisy", "outlying"])
+@pytest.mark.parametrize("process", ["quiet", "noisy", "outlying"])
 @pytest.mark.parametrize(("true_ratio", "coverage"), [(1.0, 0.92), (0.7, 0.98), (2.0, 0.98)])
-def test_intervals_cover_the_truth_wherever_the_pairing_stops(true_ratio, coverage, luck):
+def test_intervals_cover_the_truth_wherever_the_pairing_stops(true_ratio, coverage, process):
     rng = random.Random(3)
-    intervals = [settled(rng, true_ratio, luck).interval for _ in range(300)]
+    intervals = [settled(rng, true_ratio, process).interval for _ in range(300)]
     assert sum(low < true_ratio < high for low, high in intervals) >= coverage * len(intervals)
 
 
@@ -76,7 +78,7 @@ def test_two_wild_pairs_neither_hide_a_change_nor_fake_one():
     assert judge(Pairs("1", 0.005, False, [*calm, 0.33, 0.3])).kind == "unchanged"
 
 
-def test_a_few_pairs_that_agree_by_luck_confirm_nothing_in_a_large_report():
+def test_a_few_pairs_that_agree_by_chance_confirm_nothing_in_a_large_report():
     assert judge(Pairs("1", 0.05 / 40, False, [0.2, 0.2001, 0.2002, 0.2])).kind == "open"
 
 

@@ -60,7 +60,7 @@ def test_a_budget_that_ends_with_nothing_judged_is_a_job_not_done(ratio):
         (lambda rng: rng.gauss(0, 0.02 / math.sqrt(2)), 1.035),
     ],
 )
-def test_unchanged_is_guarded_where_luck_can_cancel_a_real_change(process, ratio):
+def test_unchanged_is_guarded_where_noise_can_cancel_a_real_change(process, ratio):
     rng = random.Random(3)
     verdicts = [report(rng, process, 1e-6, [ratio]).verdicts[0] for _ in range(1000)]
     assert verdicts.count("unchanged") <= 10
