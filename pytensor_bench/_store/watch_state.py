@@ -9,6 +9,7 @@ from pytensor_bench._store import formats
 from pytensor_bench._system import storage
 
 FORMAT = 2
+_SINCE_FORMAT_2 = ("updated", "times_reopened")
 
 
 @dataclass
@@ -47,7 +48,9 @@ class WatchState:
         return formats.read(path, cls, FORMAT, advice) or cls()
 
     def write(self, path: Path) -> None:
-        stored = {"format": FORMAT if self.alerts else 1, **asdict(self)}
+        alerts = {c: formats.numbered(asdict(a), _SINCE_FORMAT_2) for c, a in self.alerts.items()}
+        number = max((each.pop("format") for each in alerts.values()), default=1)
+        stored = {"format": number, **asdict(self), "alerts": alerts}
         storage.write_atomically(path, json.dumps(stored, indent=1))
 
     def joined(self, other: "WatchState") -> "WatchState":

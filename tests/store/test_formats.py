@@ -20,8 +20,7 @@ def assert_whole(old, new):
     """Every value that was stored is there after reading and writing."""
     if isinstance(old, dict):
         for key, value in old.items():
-            if key != "format":
-                assert_whole(value, new[key])
+            assert_whole(value, new[key])
     elif isinstance(old, list):
         for pair in zip(old, new, strict=True):
             assert_whole(*pair)
