@@ -44,7 +44,7 @@ class Review:
         found = self._by_commit.get(commit, [])
         if commit not in self.timeline.ancestry:
             return "The commit is no longer on the branch."
-        if self.unchecked(commit):
+        if self.unchecked(commit) or any(map(self._may_have_run_by_chance, found)):
             return None
         if reason := next(filter(None, map(self._reason, [*found, *self._lost(commit)])), None):
             return f"Accepted: {reason}"
@@ -63,15 +63,19 @@ class Review:
             and not all(self._is_judged(name, lost) for name in self._heirs(lost.series))
         ]
 
-    def to_measure(self) -> dict[str, set[str]]:
-        """By commit, the series that must be measured there to show what still holds."""
-        ends = [
+    def rechecks(self) -> list[tuple[str, Finding]]:
+        """Each series that has taken over from one in an open alert, with the old finding."""
+        return [
             (name, lost)
             for commit in self.state.alerts
             for lost in self._lost(commit)
             if not self._reason(lost)
             for name in self._heirs(lost.series)
         ]
+
+    def to_measure(self) -> dict[str, set[str]]:
+        """By commit, the series that must be measured there to show what still holds."""
+        ends = self.rechecks()
         # A rewritten branch can keep a guilty commit, and lose all the results after it.
         ends += [
             (f.series, f) for f in self._findings if not f.undone_at and not self._steps_over(f)
@@ -108,6 +112,12 @@ class Review:
         later = [point for point in points.values() if follows(point.commit, finding.after)]
         return bool(later) and (finding.verdict == "broken" or all(map(self._is_paired, later)))
 
+    def _may_have_run_by_chance(self, finding: Finding) -> bool:
+        """A broken series has run once, and no search has repeated that yet."""
+        steps = self.trends.get(finding.series, changes.Trend()).steps
+        fixes = (step for step in steps if step.verdict == "fixed" and not step.is_searched)
+        return any(step.after == finding.undone_at for step in fixes)
+
     def _lost(self, commit: str) -> Iterator[Finding]:
         """What an open alert was raised for, and the current results no longer hold."""
         alert, ancestry = self.state.alerts[commit], self.timeline.ancestry
@@ -122,16 +132,21 @@ class Review:
             yield old if old and old.before in ancestry else stand_in
 
     def _heirs(self, name: str) -> list[str]:
-        """The series that do its work now: itself, or after a renaming any that is new."""
-        series = self.timeline.series
+        """The series that do its work now: itself, or else those that came when it went."""
+        series, gone = self.timeline.series, benchmark_of(name)
         if name in series:
             return [name]
-        gone = benchmark_of(name)
-        return [
-            each.name
-            for each in map(series.get, self.selected)
-            if each and each.role != "direct" and self.versions.may_succeed(each.benchmark, gone)
+        listed = [each for each in series.values() if each.role != "direct"]
+        heirs = [
+            each
+            for each in listed
+            if each.benchmark == gone or self.versions.may_succeed(each.benchmark, gone)
         ]
+        # If this watch selects none of them, the alert waits for one that does.
+        likely = (
+            s for s in heirs if gone in {s.benchmark, *self.versions.predecessors(s.benchmark)}
+        )
+        return [s.name for s in heirs if s.name in self.selected] or [s.name for s in likely]
 
     def _is_judged(self, name: str, lost: Finding) -> bool:
         after = self._point(name, lost.after)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from pytensor_bench._model.ancestry import Ancestry
 from pytensor_bench._model.series import Series, benchmark_of
+from pytensor_bench._stats.pairs import judge
 from pytensor_bench._store.records import Record
 from pytensor_bench._store.versions import Versions
 
@@ -17,7 +18,7 @@ def baselines(
     tip: str,
     fork: str | None,
 ) -> dict[str, set[str]]:
-    """By commit: where its earlier version or name last ran, or where a rewritten branch began.
+    """By commit: where its old version was last judged, or where a rewritten branch began.
 
     `fork` is where the last night's tip and this one part, if they do.
     """
@@ -29,8 +30,10 @@ def baselines(
         if any(_has_tried(record, series) for record in on_branch):
             continue
         earlier = versions.predecessors(series.benchmark)
-        commit = next((r.commit for r in on_branch if _has_run(r, series.name, earlier)), None)
-        if not commit and any(_has_run(record, series.name, earlier) for record in watched):
+        ran = [(r, name) for r in on_branch for name in _ran_as(r, series.name, earlier)]
+        settled = (record for record, name in ran if _is_settled(record, name))
+        commit = next(settled, ran[-1][0]).commit if ran else None
+        if not commit and any(_ran_as(record, series.name, earlier) for record in watched):
             commit = on_branch[-1].commit if on_branch else fork
         if commit and commit != tip:
             wanted[commit].add(series.name)
@@ -42,6 +45,16 @@ def _has_tried(record: Record, series: Series) -> bool:
     return reading is not None and reading.version == series.version
 
 
-def _has_run(record: Record, name: str, predecessors: set[str]) -> bool:
+def _ran_as(record: Record, name: str, predecessors: set[str]) -> list[str]:
     names = [name, *(each for each in record.readings if benchmark_of(each) in predecessors)]
-    return any(each.value is not None for each in filter(None, map(record.readings.get, names)))
+    return [n for n in names if n in record.readings and record.readings[n].value is not None]
+
+
+def _is_settled(record: Record, name: str) -> bool:
+    """Whether it was paired, and its pairs left nothing to follow up."""
+    paired = {base: own[name] for base, own in record.notes.pairs.items() if name in own}
+    return bool(paired) and all(
+        judge(pairs).kind in ("unchanged", "inconclusive")
+        or name in record.notes.causes.get(base, ())
+        for base, pairs in paired.items()
+    )

@@ -83,6 +83,9 @@ def _mended(finding: Finding, timeline: Timeline) -> Finding:
     if finding.verdict != "broken" or finding.undone_at:
         return finding
     for point in timeline.points.get(finding.series, {}).values():
+        # Where only the era changed, that commit still runs on its own.
+        if point.commit == finding.before:
+            continue
         if (
             point.is_ok
             and point.is_telling

@@ -75,6 +75,10 @@ class Timeline:
         for record in self._stored:
             if record.commit in ancestry.drawn:
                 by_commit[record.commit].append(record.only(versions.get))
+        if len(ancestry.tips) > 1:
+            self.ancestry = ancestry.watching(
+                {r.commit for r in self._stored if r.notes.is_watched}
+            )
         # For each commit, the nearest one with results along its first parents.
         self._behind: dict[str, str | None] = {}
         for commit, parent in ancestry.parents.items():

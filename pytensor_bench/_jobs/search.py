@@ -3,7 +3,7 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from pytensor_bench._analysis.timeline import Timeline
@@ -22,9 +22,19 @@ Explain = Callable[[Bisector, Bisection], list[Finding]]
 
 
 def search(
-    job: Job, timeline: Timeline, steps: Sequence[Finding], deadline: float, explain: Explain
-) -> None:
-    """`steps` has the worst first. What the deadline cuts off is taken up next time."""
+    job: Job,
+    timeline: Timeline,
+    steps: Sequence[Finding],
+    deadline: float,
+    explain: Explain,
+    alerted: Collection[tuple[str, str]] = (),
+) -> list[Finding]:
+    """Return the breakages whose base now fails too, for which no commit can be blamed.
+
+    `steps` has the worst first. What the deadline cuts off is taken up next time. `alerted` has the
+    series and commits of open alerts, which need not be shown to exceed the threshold again.
+    """
+    failing_throughout = []
     by_ends = defaultdict(list)
     for step in steps:
         by_ends[step.before, step.after].append(step)
@@ -37,20 +47,27 @@ def search(
                     raise OutOfTimeError
                 ends, series = timeline.ends(step), job.series[step.series]
                 pairs = timeline.pairs_between(*ends) if step.ratio else None
-                if found := _trace(bisector, series, Row(step.verdict, step.ratio), pairs):
+                is_new = (step.series, head) not in alerted
+                found = _trace(bisector, series, Row(step.verdict, step.ratio), pairs, is_new)
+                if found and step.verdict == "broken" and found.flaky == base:
+                    failing_throughout.append(step)
+                elif found:
                     causes = explain(bisector, found)
                     note = SearchNote(series.version, step.verdict, found.flaky)
                     with job.store.editing(ends[1].record) as notes:
                         notes.add_search(base, series.name, note, causes)
         except OutOfTimeError:
             console.note("The time for searching is up. The next run goes on with it.")
-            return
+            break
         bisector.checkpoint.discard()
+    return failing_throughout
 
 
-def _trace(bisector: Bisector, series: Series, whole: Row, pairs: Pairs | None) -> Bisection | None:
+def _trace(
+    bisector: Bisector, series: Series, whole: Row, pairs: Pairs | None, is_new: bool
+) -> Bisection | None:
     """None if new pairs crash, or still look like the change: the next run searches again."""
-    if pairs and whole.verdict == "slower":
+    if pairs and is_new and whole.verdict == "slower":
         pairs = bisector.pair_again(series, pairs.threshold, excess.wants_more)
         if pairs is None:
             return None

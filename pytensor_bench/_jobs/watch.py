@@ -19,6 +19,7 @@ from pytensor_bench._store.accepted import Accepted
 from pytensor_bench._store.result_store import ResultStore
 from pytensor_bench._store.watch_state import Alert
 from pytensor_bench._system import console
+from pytensor_bench._system.units import first_of
 
 
 @dataclass(frozen=True)
@@ -32,16 +33,16 @@ class Watch:
     accepted: Accepted
 
     def run(self) -> str | None:
-        """Return why nothing could be measured, if so."""
+        """Return why the night's results can't be trusted, if they can't."""
         # What an earlier night left unfinished comes first, or a busy branch would starve it.
         self._follow_up(self._halfway())
         ready = self._measure_baselines()
         for commit, names in self._review().to_measure().items():
             self._measure_earlier(commit, [each for each in ready if each.name in names])
         self._measure(self.tip, self._longest_unseen(ready))
-        self._follow_up(self.deadline)
+        unexplained = self._follow_up(self.deadline)
         Confirmer(self.job, self._watched(), self.deadline).place_beside_direct_code()
-        return self._failure()
+        return self._failure() or self._complaint(unexplained)
 
     def _failure(self) -> str | None:
         """Series that have just broken are a finding. With none that ever ran, there is none."""
@@ -51,6 +52,15 @@ class Watch:
             return None
         reason = next((each.reading.outcome.reason for each in at_tip), "no series was reached")
         return f"Nothing could be measured on {self.job.ancestry.label(self.tip)}: {reason}"
+
+    def _complaint(self, unexplained: list[Finding]) -> str | None:
+        if not (still := [step for step in unexplained if step.is_present]):
+            return None
+        return (
+            f"{first_of([step.series for step in still])} now fails on "
+            f"{self.job.ancestry.label(still[0].before)} too, where it ran before: "
+            f"{still[0].reason}. Check this machine and the dependencies."
+        )
 
     def _measure_baselines(self) -> list[Series]:
         """Return the series that have theirs. The others wait, or they would pass for old ones."""
@@ -103,7 +113,7 @@ class Watch:
         job, state, versions = self.job, self.job.store.watch_state(), self.job.store.versions()
         return Review(job.timeline(), job.trends(), state, versions, job.series, self.accepted)
 
-    def _follow_up(self, deadline: float) -> None:
+    def _follow_up(self, deadline: float) -> list[Finding]:
         watched = self._watched()
         confirmer = Confirmer(self.job, watched, deadline)
         # The anchors can show a drift, which then needs its own search.
@@ -117,7 +127,9 @@ class Watch:
                 and not step.is_searched
                 and not watched.isdisjoint((step.before, step.after))
             ]
-            search(self.job, timeline, waiting, deadline, self.explain)
+            alerted = {(n, f.after) for n, f in self._review().rechecks()} if waiting else ()
+            unexplained = search(self.job, timeline, waiting, deadline, self.explain, alerted)
+        return unexplained
 
     def _watched(self) -> set[str]:
         """What a watch has measured, and all that has been added between that and the tip."""

@@ -1,5 +1,6 @@
 """The shape of a history as plain data, so that reading results needs no git."""
 
+import copy
 from collections.abc import Collection, Mapping, Sequence
 
 
@@ -42,6 +43,15 @@ class Ancestry:
         while parent := self.parents[found[-1]]:
             found.append(parent)
         return found[::-1]
+
+    def watching(self, commits: Collection[str]) -> "Ancestry":
+        """Without the tip of any branch that the watch has left for another."""
+        seen = {tip: {c for c in commits if self.leads_to(c, tip)} for tip in self.tips}
+        other = copy.copy(self)
+        other.tips = [
+            tip for tip in self.tips if not any(seen[tip] < each for each in seen.values())
+        ]
+        return other
 
     def label(self, commit: str) -> str:
         return self._releases.get(commit, commit[:8])

@@ -33,6 +33,10 @@ class Project:
         for work in works:
             self.define(work, work, "1")
         self.accepted = Accepted()
+        # The tips of branches that come before the watched one in the config.
+        self.other_tips: list[str] = []
+        self.deadline = math.inf
+        self.failure: str | None = None
         self._clock = itertools.count(1)
 
     def define(self, work: str, name: str, version: str) -> None:
@@ -48,14 +52,16 @@ class Project:
     def measure(self, store: MemoryStore, works: Sequence[str], shards: int = 1) -> None:
         """One shard's part of a night."""
         job, measure = self._job(store, works, shards), functools.partial(self._raw, store)
-        watch = Watch(job, self.repository.tip, measure, _causes, math.inf, self.accepted)
+        watch = Watch(job, self.repository.tip, measure, _causes, self.deadline, self.accepted)
         with contextlib.redirect_stderr(io.StringIO()):
-            watch.run()
+            self.failure = watch.run()
 
-    def conclude(self, store: MemoryStore) -> tuple[list[str], list[str]]:
+    def conclude(
+        self, store: MemoryStore, works: Sequence[str] = ()
+    ) -> tuple[list[str], list[str]]:
         """What `merge` does after the shards."""
-        ancestry = self.repository.ancestry([self.repository.tip])
-        selected, now = [series.name for series in self.series.values()], self._now()
+        ancestry = self.repository.ancestry([*self.other_tips, self.repository.tip])
+        selected, now = [self.series[work].name for work in works or self.series], self._now()
         reviewed = review(store, ancestry, selected, self.accepted)
         changed = update_alerts(reviewed, _alert, now)
         store.save_watch_state(replace(reviewed.state, ran=now, tip=self.repository.tip))
@@ -73,12 +79,12 @@ class Project:
                 confirmer.tie_to_anchors()
 
     def timeline(self, store: MemoryStore) -> Timeline:
-        ancestry = self.repository.ancestry([self.repository.tip])
+        ancestry = self.repository.ancestry([*self.other_tips, self.repository.tip])
         return Timeline(ancestry, store.records(), store.series())
 
     def _job(self, store: MemoryStore, works: Sequence[str], shards: int = 1) -> Job:
         store.list_benchmarks(list(self.series.values()), self._now())
-        ancestry = self.repository.ancestry([self.repository.tip])
+        ancestry = self.repository.ancestry([*self.other_tips, self.repository.tip])
         chosen, facts = [self.series[work] for work in works], {"machine": self.machine.name}
         return Job(store, ancestry, self.machine, chosen, None, shards, facts)
 

@@ -7,6 +7,7 @@ import pytest
 
 from pytensor_bench._analysis import changes
 from pytensor_bench._store.accepted import Acceptance, Accepted
+from pytensor_bench._store.watch_state import Alert
 from scripts.simulation.project import Project
 
 NOTHING = [], []
@@ -247,3 +248,87 @@ def test_unfinished_pairs_go_on_on_their_own_processor_and_start_afresh_on_anoth
     assert [len(each.log_ratios) for each in night("runner", 2)] == [4, 3]
     assert len(night("other", math.inf)[0].log_ratios) == 4
     assert list(project.store.state.alerts) == [guilty]
+
+
+def short_night(project):
+    """It measures the tip, and has no time for pairs or searches."""
+    project.deadline = 0
+    changed = project.watch()
+    project.deadline = math.inf
+    return changed
+
+
+def test_a_machine_on_which_every_commit_fails_says_so_and_loses_no_history(project, push):
+    for _ in range(3):
+        push()
+        project.watch()
+    project.machine.flakes = 1
+    for _ in range(3):
+        push()
+        assert project.watch() == NOTHING
+        assert "where it ran before" in project.failure
+    project.machine.flakes = 0
+    guilty = push(a=1.5)
+    assert (project.watch(), project.failure) == (([guilty], []), None)
+    points = project.timeline(project.store).points["user.a.time_c"].values()
+    assert sum(point.is_ok and not point.is_flaky for point in points) == 5
+
+
+def test_a_renamed_workloads_alert_waits_for_a_watch_that_selects_it(project, push):
+    guilty = push(a=1.5)
+    project.watch()
+    project.define("a", "renamed", "1")
+    project.measure(project.store, "b")
+    assert project.conclude(project.store, "b") == project.watch() == NOTHING
+    assert project.store.state.alerts[guilty].benchmarks == ["user.renamed.time_c"]
+
+
+def test_another_parameter_of_the_benchmark_takes_over_its_alert(project, push):
+    guilty = push(a=1.5)
+    project.watch()
+    alert = project.store.state.alerts[guilty]
+    alert.benchmarks = ["user.a.time_c(1000)"]
+    project.define("a", "a", "2")
+    assert project.watch() == NOTHING
+    assert project.store.state.alerts[guilty].benchmarks == ["user.a.time_c"]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_raised_revision_keeps_its_one_alert_on_a_noisy_machine(seed):
+    project = Project("a", seed, "bimodal")
+    project.watch()
+    guilty = project.repository.push(a=1.1)
+    project.store.state.alerts[guilty] = Alert("Slower", "", ["user.a.time_c"], "0")
+    project.define("a", "a", "2")
+    for _ in range(6):
+        project.repository.push()
+        assert project.watch() == NOTHING
+
+
+def test_a_run_by_chance_on_a_night_too_short_to_repeat_it_closes_nothing(project, push):
+    push(a="broken")
+    project.watch()
+    project.machine.flaky_commits = [project.repository.push()]
+    assert short_night(project) == NOTHING
+    push()
+    assert project.watch() == NOTHING
+
+
+@EACH_EDIT
+def test_a_regression_that_was_not_searched_before_its_workload_changed_is_raised(
+    project, push, edit
+):
+    guilty = push(a=1.5)
+    assert short_night(project) == NOTHING
+    project.define("a", *edit)
+    push()
+    assert project.watch() == ([guilty], [])
+
+
+@EACH_KIND
+def test_the_watched_branch_decides_and_not_the_first_in_the_config(project, push, harm, cure):
+    guilty = push(a=harm)
+    project.watch()
+    project.other_tips = [project.repository.commit_on(project.repository.tip, {})]
+    push(a=cure)
+    assert project.watch() == ([], [guilty])
