@@ -44,6 +44,9 @@ class Review:
         found = self._by_commit.get(commit, [])
         if commit not in self.timeline.ancestry:
             return "The commit is no longer on the branch."
+        # With no list of benchmarks, all would seem to have been removed.
+        if not self.timeline.series:
+            return None
         if self.unchecked(commit) or any(map(self._may_have_run_by_chance, found)):
             return None
         if reason := next(filter(None, map(self._reason, [*found, *self._lost(commit)])), None):
@@ -105,11 +108,7 @@ class Review:
         alert = self.state.alerts.get(finding.after)
         if not (alert and alert.closed):
             return True
-        points, follows = (
-            self.timeline.points.get(finding.series, {}),
-            self.timeline.ancestry.follows,
-        )
-        later = [point for point in points.values() if follows(point.commit, finding.after)]
+        later = self.timeline.since(finding)
         return bool(later) and (finding.verdict == "broken" or all(map(self._is_paired, later)))
 
     def _may_have_run_by_chance(self, finding: Finding) -> bool:

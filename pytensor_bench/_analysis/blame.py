@@ -82,14 +82,7 @@ def _mended(finding: Finding, timeline: Timeline) -> Finding:
     """A breakage is over wherever the series runs again, even if no failure is stored before it."""
     if finding.verdict != "broken" or finding.undone_at:
         return finding
-    for point in timeline.points.get(finding.series, {}).values():
-        # Where only the era changed, that commit still runs on its own.
-        if point.commit == finding.before:
-            continue
-        if (
-            point.is_ok
-            and point.is_telling
-            and timeline.ancestry.follows(point.commit, finding.after)
-        ):
-            return replace(finding, undone_at=point.commit)
-    return finding
+    # Where only the era changed, that commit still runs on its own.
+    later = (point for point in timeline.since(finding) if point.commit != finding.before)
+    running = next((point.commit for point in later if point.is_ok and point.is_telling), None)
+    return replace(finding, undone_at=running)

@@ -51,7 +51,7 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Search:
+class StoredSearch:
     """What was found between two commits. With no causes, the change could not be repeated."""
 
     base: str
@@ -106,7 +106,7 @@ class Timeline:
         return dict(found)
 
     @cached_property
-    def searches(self) -> dict[str, list[Search]]:
+    def searches(self) -> dict[str, list[StoredSearch]]:
         """By series. A guilty commit stays so, even if the search's later end leaves the branch."""
         found = defaultdict(list)
         for record in self._stored:
@@ -114,7 +114,7 @@ class Timeline:
                 for name, note in by_series.items():
                     if name in self.series and note.version == self.series[name].version:
                         causes = [replace(c, series=name) for c in record.notes.causes[base][name]]
-                        found[name].append(Search(base, record.commit, causes, note))
+                        found[name].append(StoredSearch(base, record.commit, causes, note))
         return dict(found)
 
     def old_finding(self, series: str, commit: str) -> Finding | None:
@@ -129,6 +129,11 @@ class Timeline:
     def ends(self, step: Finding) -> tuple[Point, Point]:
         points = self.points[step.series]
         return points[step.before], points[step.after]
+
+    def since(self, finding: Finding) -> list[Point]:
+        """The points of its series from its commit on, along its branch."""
+        points = self.points.get(finding.series, {}).values()
+        return [point for point in points if self.ancestry.follows(point.commit, finding.after)]
 
     def pairs_into(self, point: Point, machine: str = "") -> Iterator[tuple[Point, Pairs]]:
         """Each earlier point that it has been paired with, on this machine or on any."""
@@ -174,7 +179,7 @@ class Timeline:
             point.previous_ok = near if near.is_ok and not near.is_flaky else near.previous_ok
 
 
-def _flaky_end(search: Search, points: Mapping[str, Point]) -> Point | None:
+def _flaky_end(search: StoredSearch, points: Mapping[str, Point]) -> Point | None:
     """While it still holds the result that did not repeat. Format 1 blames the failure."""
     base, head = points.get(search.base), points.get(search.head)
     if search.causes or not (base and head) or base.is_ok == head.is_ok:

@@ -62,17 +62,17 @@ def _build(conf: Any, repo: Any, range_spec: Any, pull: bool, scratch: Path) -> 
     if pull:
         repo.pull()
     history, ancestry = repos.history_of(conf, repo), ancestry_of(conf, repo)
-    wanted = ancestry.drawn
-    if left_out := _why_left_out(history, {record.commit for record in stored} - wanted):
+    if left_out := _why_left_out(history, {record.commit for record in stored} - ancestry.drawn):
         console.note(f"warning: {left_out}")
     if isinstance(range_spec, str):
-        wanted = wanted & set(repo.get_hashes_from_range(range_spec))
-    # A rewritten branch leaves results whose commits asv can't place. They stay stored.
-    stored = [record for record in stored if record.commit in wanted]
-    benchmarks = listing.read(results) if stored else {}
+        in_range = set(repo.get_hashes_from_range(range_spec))
+        stored = [record for record in stored if record.commit in in_range]
+    # asv can't place the others, but what their searches found on the branch still counts.
+    drawn = [record for record in stored if record.commit in ancestry.drawn]
+    benchmarks = listing.read(results) if drawn else {}
     draft = copy.copy(conf)
     draft.html_dir = str(scratch / "new")
-    draft.results_dir = str(_for_asv(stored, benchmarks, scratch / "results"))
+    draft.results_dir = str(_for_asv(drawn, benchmarks, scratch / "results"))
     timeline = Timeline(ancestry, stored, listing.series_in(benchmarks))
     draft.paired = _paired_graphs.Paired(timeline)
     asv_started = time.monotonic()

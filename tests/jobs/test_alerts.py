@@ -332,3 +332,11 @@ def test_the_watched_branch_decides_and_not_the_first_in_the_config(project, pus
     project.other_tips = [project.repository.commit_on(project.repository.tip, {})]
     push(a=cure)
     assert project.watch() == ([], [guilty])
+
+
+def test_an_alert_outlives_the_loss_of_the_list_and_of_the_results_that_raised_it(project, push):
+    guilty = push(a=1.5)
+    project.watch()
+    project.store.benchmarks, project.store.files = {}, {}
+    assert project.conclude(project.store) == project.watch() == NOTHING
+    assert guilty in project.timeline(project.store).points["user.a.time_c"]
