@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator
 
+from pytensor_bench._system.units import count
 from scripts.calibration.comparing import Row
 from scripts.simulation import year
 from scripts.simulation.machine import PROCESSES
 from scripts.simulation.rates import has_alert
 
 _MONTHS, _SERIES = 100, 400
-_NIGHTS_BY_RATIO = {1.02: 30, 1.03: 30, 1.04: 1, 1.05: 1, 1.1: 1}
+_RATIOS_AND_NIGHTS = (1.02, 30), (1.03, 30), (1.04, 1), (1.05, 1), (1.05, 30), (1.1, 1)
 
 
 def slowdowns() -> Iterator[Row]:
     for process in PROCESSES:
-        for ratio, nights in _NIGHTS_BY_RATIO.items():
+        for ratio, nights in _RATIOS_AND_NIGHTS:
             alerts = sum(has_alert(nights, process, seed, ratio=ratio) for seed in range(_MONTHS))
-            case = f"{process} processes, {ratio - 1:.0%} slower, {nights} nights"
+            case = f"{process} processes, {ratio - 1:.0%} slower, {count(nights, 'night')}"
             yield case, "watch", f"an alert in {alerts} of {_MONTHS}", ""
         alerts = sum(has_alert(365, process, seed, flukes=True) for seed in range(10))
         yield f"{process} processes, a fluke every night", "watch", f"in {alerts} of 10 years", ""
