@@ -101,9 +101,14 @@ def test_no_module_of_the_host_has_a_variable_to_fill():
 
 
 def test_the_harness_has_no_circle_of_imports_even_for_types():
-    needs = {}
-    for path in (bundle.BENCHMARKS / "harness").glob("*.py"):
+    needs, harness = {}, bundle.BENCHMARKS / "harness"
+    for path in harness.rglob("*.py"):
+        parts = path.relative_to(harness).with_suffix("").parts
         nodes = [n for n in ast.walk(ast.parse(path.read_bytes())) if getattr(n, "level", 0)]
-        needs[path.stem] = {node.module or alias.name for node in nodes for alias in node.names}
+        needs[".".join(parts)] = {
+            ".".join([*parts[: -node.level], node.module or alias.name])
+            for node in nodes
+            for alias in node.names
+        }
     order = list(graphlib.TopologicalSorter(needs).static_order())
     assert order.index("case") < order.index("trial") < order.index("workload")

@@ -54,6 +54,7 @@ jobs:
             ~/.cache/pytensor-bench/stacks
             ~/.cache/pytensor-bench/extensions
             ~/.cache/pytensor-bench/objects
+            ~/.cache/pytensor-bench/signatures
             ~/.cache/pytensor-bench/mirrors
             ~/.cache/pytensor-bench/searches
           key: watch-${{ hashFiles('envs/**') }}-${{ matrix.shard }}-${{ github.run_id }}
@@ -68,7 +69,7 @@ jobs:
         env:
           TIP: ${{ needs.tip.outputs.commit }}
           SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
-        run: scripts/bench watch "$TIP" --repo "$PYTENSOR" --shard "$SHARD" --budget 2h
+        run: scripts/bench watch "$TIP" --repo "$PYTENSOR" --affected --shard "$SHARD" --budget 2h
       - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4
         if: ${{ !cancelled() }}
         with:

@@ -3,8 +3,9 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
-from . import catalogue, dispatch, fingerprints, lifecycle, workload
-from .backends import BACKENDS, Backend
+from . import catalogue, dispatch, fingerprints, lifecycle, stages, workload
+from ._signature.probe import Recipe
+from .backends import BACKENDS, CUDA_BACKENDS, Backend
 from .case import Case
 from .series import Measurable
 
@@ -27,8 +28,12 @@ class Source(ABC):
         """The case and the backend, if PyTensor compiles anything for the series."""
 
     @abstractmethod
-    def signature(self, name: str) -> str:
+    def fingerprint(self, name: str) -> str:
         """A digest that changes when the work does."""
+
+    @abstractmethod
+    def recipe(self, name: str) -> Recipe:
+        """How its signature is found. It must not import PyTensor."""
 
     @abstractmethod
     def release(self) -> None:
@@ -62,8 +67,26 @@ class Classes(Source):
             return workload.case_of(*entry.owner.subjects[entry.params[0]]), backend
         return workload.case_of(entry.owner, entry.params), backend
 
-    def signature(self, name: str) -> str:
+    def fingerprint(self, name: str) -> str:
         return fingerprints.of(self._entries[name].owner, self._entries[name].params)
+
+    def recipe(self, name: str) -> Recipe:
+        entry = self._entries[name]
+        owner, role = entry.owner, entry.method.role
+        backend = (CUDA_BACKENDS if role == "gpu" else BACKENDS).get(entry.method.library or "")
+        if role != "lifecycle":
+            key = owner, entry.params
+            return Recipe("call", backend, lambda: workload.case_of(*key), key)
+        if not entry.params:
+            return Recipe("stage", None, lambda: None, None, owner.probe)
+        key = owner.subjects[entry.params[0]]
+        if owner.probe in (stages.compile_and_call, stages.peak_memory):
+            return Recipe("compile", backend, lambda: workload.case_of(*key), key)
+        measures: Any = "count" if owner.unit == "nodes" else "stage"
+        # Counting the nodes runs all that rewriting does.
+        stage = stages.rewrite if owner.probe is stages.count_nodes else owner.probe
+        alike = key, backend, stage
+        return Recipe(measures, backend, lambda: workload.case_of(*key), alike, owner.probe)
 
     def release(self) -> None:
         workload.forget_compiled()

@@ -21,6 +21,8 @@ class Backend:
     runtime: runtimes.NumPy
     # The large package that the host must install first.
     layer: str | None = None
+    # The class in _signature/recorders.py that gets its generated code.
+    recorder: str = "Recorder"
 
     def mode(self, workload: Work) -> Any:
         modes = importlib.import_module("pytensor.compile.mode")
@@ -69,7 +71,8 @@ def _virtual_machine(function: Any) -> Callable[..., Any]:
 
 def _backend(name: str, entry: dict[str, Any]) -> Backend:
     runtime = getattr(runtimes, entry["runtime"])()
-    return Backend(name, entry.get("mode"), entry["linker"], runtime, entry.get("layer"))
+    layer, recorder = entry.get("layer"), entry.get("recorder", Backend.recorder)
+    return Backend(name, entry.get("mode"), entry["linker"], runtime, layer, recorder)
 
 
 BACKENDS = {name: _backend(name, entry) for name, entry in ENTRIES.items()}

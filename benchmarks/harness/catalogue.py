@@ -50,6 +50,7 @@ def discover() -> dict[str, Entry]:
                     "can_unwrap": method.prepare_unwrapped is not None,
                     "can_overlap": method.can_overlap,
                     "subject": method.subject,
+                    "caches": method.caches,
                 },
             )
     return entries

@@ -216,5 +216,7 @@ def _offer(stage: type[Stage], method_name: str) -> None:
     revisions = [stage.revision, *(workload.revision for workload, _ in stage.subjects.values())]
     # A compiler is another process, whose waiting for the core the clock would not leave out.
     can_overlap = clock.IGNORES_LOAD and stage.caches == "usual"
-    method = series.Method("lifecycle", name, layer, skip_reason, prepare, can_overlap=can_overlap)
+    method = series.Method(
+        "lifecycle", name, layer, skip_reason, prepare, can_overlap=can_overlap, caches=stage.caches
+    )
     series.publish(stage, method_name, method, ".".join(map(str, revisions)))

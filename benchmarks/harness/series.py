@@ -44,6 +44,8 @@ class Method:
     can_overlap: bool = False
     # Whose releases can change it.
     subject: str = "pytensor"
+    # The state of the compilers' caches in a life-cycle series: usual, warm or cold.
+    caches: str = "usual"
 
 
 def name_of(owner: type, method_name: str) -> str:

@@ -18,6 +18,8 @@ from . import (
     lifecycle,
     profiling,
 )
+from ._signature.forks import Forks
+from ._signature.outline import Outline, digest
 from ._sources import Source, all_sources
 from .backends import Backend
 from .case import Case
@@ -108,13 +110,27 @@ class _Requests:
         return imported_versions()
 
     def fingerprint(self, name: str) -> str:
-        return self._source_of[name].signature(name)
+        return self._source_of[name].fingerprint(name)
+
+    def outline(self, store: str) -> dict[str, str]:
+        return {name: digest(text) for name, text in _outline(store).texts.items()}
+
+    def sign(
+        self, names: Sequence[str], store: str, folder: str, modules: str, **rest: Any
+    ) -> None:
+        """Only in a process that has not imported PyTensor."""
+        recipes = {name: self._source_of[name].recipe(name) for name in names}
+        Forks(_outline(store), recipes, Path(folder), Path(modules), **rest).run()
 
     def _compiled(self, name: str) -> tuple[Case, Backend] | None:
         return self._source_of[name].compiled(name)
 
     def _measurable(self, name: str, unwrapped: bool) -> Measurable:
         return self._source_of[name].prepare(name, unwrapped)
+
+
+def _outline(store: str) -> Outline:
+    return Outline(Path(os.environ["PYTENSOR_BENCH_SITE"]), Path(store))
 
 
 def serve() -> None:

@@ -154,7 +154,7 @@ class Review:
         return all(step.is_searched for step in self._steps_over(replace(lost, series=name)))
 
     def _is_paired(self, point: Point) -> bool:
-        if not (point.is_ok and point.is_telling and point.previous_ok):
+        if not (point.is_ok and point.is_telling and point.previous_ok) or point.twin:
             return True
         pairs = self.timeline.pairs_between(point.previous_ok, point)
         return pairs is not None and not is_undecided(pairs)

@@ -8,11 +8,13 @@ from pytensor_bench._analysis import recovery, steady
 from pytensor_bench._analysis.steady import Level
 from pytensor_bench._analysis.timeline import Point, Timeline
 from pytensor_bench._model.finding import Finding
+from pytensor_bench._stats.estimates import Estimate
 from pytensor_bench._stats.pairs import Pairs, judge
 from pytensor_bench._stats.unfinished import looks_like_change
 
 # asv's detector needs more points than this. Until then, a raw move of this size is suspected.
 _FEW_POINTS, _SUSPICIOUS = 6, math.log(1.10)
+_NO_CHANGE = Estimate(0.0, 0.0, None)
 # A series and a commit, at which asv's detector sees a step in the raw values.
 Suspects = Collection[tuple[str, str]]
 
@@ -73,6 +75,11 @@ def _advance(trend: Trend, timeline: Timeline, point: Point, is_suspect: bool) -
     ]
     if confirmed := [step for step in steps if step.verdict != "unconfirmed"]:
         trend.steps.append(min(confirmed, key=lambda step: step.before != near.commit))
+        return
+    if point.twin:
+        # Pairs have the last word, but short of a verdict they only add noise to identical code.
+        trend.levels[point] = steady.level_of(point, [(trend.levels[near], _NO_CHANGE)])
+        trend.anchors[point] = trend.anchors[near]
         return
     if near.record.notes.era == point.record.notes.era:
         trend.anchors[point] = trend.anchors[near]

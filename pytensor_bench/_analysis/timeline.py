@@ -44,6 +44,20 @@ class Point:
         """The seconds of a call, if it was timed here beside the direct implementations."""
         return self.record.standing(self.series, self.reading.version)
 
+    @property
+    def signature(self) -> str | None:
+        return self.record.notes.signatures.get(self.series)
+
+    @property
+    def is_copy(self) -> bool:
+        return self.series in self.record.notes.copied
+
+    @property
+    def twin(self) -> "Point | None":
+        """The nearest point behind it that ran, if both run identical code."""
+        near = self.previous_ok if self.is_ok else None
+        return near if near and self.signature and self.signature == near.signature else None
+
     def raw_ratio(self, base: "Point") -> float | None:
         before, after = base.reading.value, self.reading.value
         is_comparable = base.record.machine == self.record.machine

@@ -20,6 +20,7 @@ from pytensor_bench._system.errors import BenchError, UnbuildableError
 from pytensor_bench._system.units import change, count
 
 _UNBUILDABLE = "it does not build: "
+_SAME_ENDS = Row("unchanged", 1.0, (1.0, 1.0), "not timed: both ends run identical code")
 
 
 class OutOfTimeError(BenchError):
@@ -73,6 +74,10 @@ class Bisector:
         asked = [
             self._comparison(series, 0, self._last, "judge", is_undecided) for series in chosen
         ]
+        sides = self._sides(0, self._last)
+        same = self._measurer.identical(*sides, [s for s in chosen if not s.skip]) if sides else []
+        for each in asked:
+            each.untimed = _SAME_ENDS if each.series in same else None
         self._measurer.settle(asked, budget, self.checkpoint.save, is_quiet=len(chosen) == 1)
         return {each.series: (each.row, each.pairs) for each in asked}
 
@@ -83,7 +88,14 @@ class Bisector:
             return self._turning_point(series, whole)
         self._thresholds[series] = pairs.threshold
         self.checkpoint.pairs(_key(series, 0, self._last, "judge"), pairs)
-        finder = search.Search(partial(self._measure, series), self._steps)
+        measure, are_identical = partial(self._measure, series), partial(self._identical, series)
+        finder = search.Search(measure, self._steps, are_identical)
+        if are_identical(0, self._last):
+            console.note(
+                f"warning: {series.name} changed, though its signatures are equal. That is a fault "
+                "of pytensor-bench: please report it. Every step of this search is timed."
+            )
+            finder = search.Search(measure, self._steps)
         causes = []
         for found in finder.changes(0, self._last, pairs):
             verdict = found.verdict
@@ -117,6 +129,15 @@ class Bisector:
         commits = [point.commit for point in self._points]
         low = self._last - commits[::-1].index(cause.before)
         return (low - 1, low) if cause.kind == "era" else (low, commits.index(cause.after))
+
+    def _identical(self, series: Series, low: int, high: int) -> bool:
+        if not (self._measurer.signer and (sides := self._sides(low, high))):
+            return False
+        if time.monotonic() > self._deadline:
+            raise OutOfTimeError
+        if is_same := bool(self._measurer.identical(*sides, [series])):
+            console.note(f"  {self._label(high)} over {self._label(low)}: identical code")
+        return is_same
 
     def _withdrawn(self, series: Series, whole: Row) -> Row:
         """The ends as their second set of pairs has them."""

@@ -32,9 +32,14 @@ class Span:
 
 
 class Search:
-    def __init__(self, measure: Measure, hints: Iterable[tuple[int, int]] = ()) -> None:
+    def __init__(
+        self,
+        measure: Measure,
+        hints: Iterable[tuple[int, int]] = (),
+        are_identical: Callable[[int, int], bool] = lambda low, high: False,
+    ) -> None:
         """`hints` are steps that other series have, and are tried first."""
-        self._measure = measure
+        self._measure, self._are_identical = measure, are_identical
         self._hints = list(hints)
         self._holes: set[int] = set()
 
@@ -53,7 +58,8 @@ class Search:
         return [*self._within(low, step.low), step, *self._within(step.high, high)]
 
     def _within(self, low: int, high: int) -> list[Span]:
-        pairs = self._measure(low, high, "judge", is_undecided) if low < high else None
+        can_differ = low < high and not self._are_identical(low, high)
+        pairs = self._measure(low, high, "judge", is_undecided) if can_differ else None
         return self.changes(low, high, pairs) if pairs else []
 
     def _step(self, low: int, high: int, whole: Pairs) -> Span | None:
@@ -67,6 +73,8 @@ class Search:
         return None
 
     def _confirmed(self, low: int, high: int) -> Verdict | None:
+        if self._are_identical(low, high):
+            return None
         pairs = self._measure(low, high, "confirm", is_undecided)
         return judge(pairs) if pairs and judge(pairs).is_change else None
 
@@ -83,6 +91,12 @@ class Search:
                 _LEAST_SPREAD, whole.estimate.standard_error * len(whole.log_ratios) ** 0.5
             )
         while (middle := next_probe(low, high, self._holes)) is not None:
+            if self._are_identical(low, middle):
+                low = middle
+                continue
+            if self._are_identical(middle, high):
+                high = middle
+                continue
             rule = _until_sided(size / 2, spread, effort, is_count=whole.spread is not None)
             pairs = self._measure(low, middle, "narrow", rule)
             if pairs is None or not pairs.log_ratios:

@@ -73,6 +73,11 @@ def add_pairing(command: argparse.ArgumentParser, default_budget: str) -> None:
     )
 
 
+def add_affected(command: argparse.ArgumentParser) -> None:
+    explanation = "time only the series whose code differs; the default suite is then full"
+    command.add_argument("--affected", dest="only_affected", action="store_true", help=explanation)
+
+
 def add_timeout(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "--timeout",

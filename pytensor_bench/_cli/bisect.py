@@ -11,6 +11,7 @@ from pytensor_bench._explain.reproduction import Reproduction
 from pytensor_bench._measure import budgets
 from pytensor_bench._measure.measurer import Measurer
 from pytensor_bench._measure.pairing import Budget
+from pytensor_bench._measure.signer import Signer
 from pytensor_bench._stats import unfinished
 from pytensor_bench._stats.pairs import is_undecided
 from pytensor_bench._system import console
@@ -20,7 +21,9 @@ from pytensor_bench.reports import bisection
 from pytensor_bench.site import explanation
 
 
-def bisect(span: str, page: Path | None, explains: bool, options: Options) -> int:
+def bisect(
+    span: str, page: Path | None, explains: bool, options: Options, times_all: bool = False
+) -> int:
     good, dots, bad = span.partition("..")
     if not (good and dots):
         raise BenchError(f"{span} is not a range. Write it as GOOD..BAD, such as 3.0.7..3.4.1.")
@@ -29,7 +32,8 @@ def bisect(span: str, page: Path | None, explains: bool, options: Options) -> in
     history = revision_names.history_for([good, bad or "HEAD"], options.repo, options.library)
     commits = history.from_merge_base(history.commit(good), history.commits(span))
     seconds = options.budget or math.inf
-    bisector = Bisector(Measurer(history, options.sources()), commits, options.threshold, seconds)
+    measurer = Measurer(history, options.sources(), None if times_all else Signer(is_quiet=True))
+    bisector = Bisector(measurer, commits, options.threshold, seconds)
     selected = options.choose(bisector.any_target(), "core", history.project)
     chosen = sides.to_pair([each for each in selected if each.role != "direct"], options)
     if not chosen:

@@ -1,14 +1,15 @@
 import time
+from typing import Any
 
 from pytensor_bench._cli import revision_names, sides
 from pytensor_bench._cli.options import Options
 from pytensor_bench._cli.sides import Sides
-from pytensor_bench._measure import pairing
-from pytensor_bench._measure.pairing import Comparison
+from pytensor_bench._measure import affected, pairing, waves
+from pytensor_bench._measure.signer import Signer
 from pytensor_bench._model.series import Outcome
 from pytensor_bench._system import console
 from pytensor_bench._system.errors import UnbuildableError
-from pytensor_bench.reports.comparison import data_of, report
+from pytensor_bench.reports.comparison import data_of, report, with_affected
 
 _NOT_THE_COMMITS = Outcome(
     "skipped", "it holds no PyTensor: name a library with --base-with or --head-with"
@@ -16,6 +17,7 @@ _NOT_THE_COMMITS = Outcome(
 
 
 def compare(base: str, head: str, from_merge_base: bool, options: Options) -> int:
+    started = time.monotonic()
     if from_merge_base:
         base = revision_names.merge_base(base, head, options.repo)
     before, after = revision_names.pair(base, head, options.repo)
@@ -25,17 +27,11 @@ def compare(base: str, head: str, from_merge_base: bool, options: Options) -> in
     except UnbuildableError as error:
         # If the base is at fault, this raises it again.
         ready, failure = sides.prepare(before, before, options), Outcome("broken", str(error))
-    comparisons = _comparisons(ready, options)
-    started = time.monotonic()
-    if failure:
-        for comparison in comparisons:
-            skip = comparison.series.skip
-            comparison.outcomes = (
-                (Outcome("skipped", skip),) * 2 if skip else (Outcome("ok"), failure)
-            )
-    versions = pairing.settle(comparisons, options.budget_for(ready.series))
     command = ["pytensor-bench", "compare", base, head, *options.repeated()]
-    data = dict(data_of(comparisons, versions, command, time.monotonic() - started))
+    if options.only_affected and not failure:
+        data = _of_affected(ready, command, started, options)
+    else:
+        data = _of_all(ready, command, failure, options)
     if failure:
         data["head"] |= {"label": after.label, "version": str(after.version)}
     report(data).deliver(options.json_file, options.markdown_file)
@@ -45,12 +41,43 @@ def compare(base: str, head: str, from_merge_base: bool, options: Options) -> in
     return code
 
 
-def _comparisons(ready: Sides, options: Options) -> list[Comparison]:
-    comparisons = ready.comparisons(ready.series, options)
+def _of_all(
+    ready: Sides, command: list[str], failure: Outcome | None, options: Options
+) -> dict[str, Any]:
+    comparisons, started = ready.comparisons(ready.series, options), time.monotonic()
     for comparison in comparisons:
-        if comparison.series.subject != "pytensor" and not (options.base_with or options.head_with):
+        if failure:
+            skip = comparison.series.skip
+            comparison.outcomes = (
+                (Outcome("skipped", skip),) * 2 if skip else (Outcome("ok"), failure)
+            )
+        elif comparison.series.subject != "pytensor" and not (
+            options.base_with or options.head_with
+        ):
             comparison.outcomes = _NOT_THE_COMMITS, _NOT_THE_COMMITS
-    return comparisons
+    versions = pairing.settle(comparisons, options.budget_for(ready.series))
+    return dict(data_of(comparisons, versions, command, time.monotonic() - started))
+
+
+def _of_affected(
+    ready: Sides, command: list[str], started: float, options: Options
+) -> dict[str, Any]:
+    found = affected.between(Signer(), ready.base, ready.head, ready.series)
+    planned = waves.plan(ready.series, found, bool(options.budget))
+    # Only those that may be timed share the error rate.
+    timed = ready.comparisons([*planned.first, *planned.others], options)
+    names = {each.series.name for each in timed}
+    comparisons = timed + ready.comparisons(
+        [s for s in ready.series if s.name not in names], options
+    )
+    for each in comparisons:
+        if each.series.skip and not found.differences[each.series.name]:
+            each.outcomes = (Outcome("skipped", each.series.skip),) * 2
+        elif reason := found.failing.get(each.series.name):
+            each.outcomes = (Outcome("broken", reason),) * 2
+    versions = waves.settle(comparisons, found, planned, options.budget, time.monotonic() - started)
+    data = data_of(comparisons, versions, command, time.monotonic() - started)
+    return with_affected(data, found, planned)
 
 
 def _exit_code(verdicts: list[str], not_done: str | None) -> int:

@@ -37,6 +37,8 @@ class Options:
     shard: Shard = field(default_factory=Shard)
     base_with: Sequence[str] = ()
     head_with: Sequence[str] = ()
+    # Whether only the series whose signatures differ are timed.
+    only_affected: bool = False
 
     def __post_init__(self) -> None:
         """Refuse now what would otherwise fail after the measuring."""
@@ -50,6 +52,7 @@ class Options:
 
     def selection(self, default_suite: str) -> Selection:
         """The default suite stands only where nothing else says what to measure."""
+        default_suite = "full" if self.only_affected else default_suite
         suite = self.suite or (None if self.patterns or self.workload_files else default_suite)
         classes = [class_name(path) for path in self.workload_files]
         return Selection(suite, self.patterns, self.backends, classes)

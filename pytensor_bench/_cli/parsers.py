@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pytensor_bench._cli import arguments
+from pytensor_bench._cli.affected import affected
 from pytensor_bench._cli.arguments import options_in
 from pytensor_bench._cli.backends import backends
 from pytensor_bench._cli.bisect import bisect
@@ -50,11 +51,11 @@ def _add_judging(commands: Any) -> None:
         commands,
         "compare",
         "give each benchmark a verdict, by paired measurement",
-        "main . --markdown report.md",
+        "main . --affected --markdown report.md",
         "3.1.1 3.1.2 -b Fibonacci.time_c --metric instructions",
         "3.4.1 3.4.1 --backend jax --base-with jax==0.8.1",
     )
-    comparing.add_argument("--merge-base", action="store_true", help="from where HEAD left BASE")
+    arguments.add_affected(comparing)
     comparing.set_defaults(command=lambda a: compare(a.base, a.head, a.merge_base, options_in(a)))
 
     bisecting = _command(
@@ -66,9 +67,11 @@ def _add_judging(commands: Any) -> None:
     )
     bisecting.add_argument("span", metavar="GOOD..BAD")
     bisecting.add_argument("--no-explain", action="store_true", help="only name the commits")
+    explanation = "time even the commits whose code is identical"
+    bisecting.add_argument("--time-all", action="store_true", help=explanation)
     arguments.add_library(bisecting)
     bisecting.set_defaults(
-        command=lambda a: bisect(a.span, a.html, not a.no_explain, options_in(a))
+        command=lambda a: bisect(a.span, a.html, not a.no_explain, options_in(a), a.time_all)
     )
 
     explaining = _command(
@@ -79,7 +82,20 @@ def _add_judging(commands: Any) -> None:
     )
     explaining.set_defaults(command=lambda a: explain(a.base, a.head, a.html, options_in(a)))
 
-    for command in (comparing, explaining):
+    job = "say which benchmarks run different code on two revisions, without timing"
+    affecting = _command(commands, "affected", job, "main .", "3.1.1 3.1.2 -b Fibonacci --diff")
+    affecting.add_argument("--diff", action="store_true", help="show the code that differs")
+    affecting.set_defaults(
+        command=lambda a: affected(a.base, a.head, a.merge_base, a.diff, options_in(a))
+    )
+    arguments.add_repo(affecting)
+    arguments.add_selection(affecting, "full")
+    arguments.add_timeout(affecting)
+    arguments.add_reports(affecting)
+
+    for command in (comparing, affecting):
+        command.add_argument("--merge-base", action="store_true", help="from where HEAD left BASE")
+    for command in (comparing, explaining, affecting):
         command.add_argument("base", metavar="BASE", help=_REVISION)
         command.add_argument("head", metavar="HEAD", help="likewise")
         arguments.add_requirements(command)
@@ -100,6 +116,7 @@ def _add_tracking(commands: Any) -> None:
         "measure with asv, pair, publish, and print what changed",
         "3.0.7..3.2.0 -b Fibonacci",
         "main~20..main --steps 5 --repo ~/pytensor",
+        "main~20..main --affected --repo ~/pytensor",
         "--library numpy",
     )
     running.add_argument("names", nargs="*", metavar="RANGE_OR_REVISION", help="A..B leaves A out")
@@ -114,7 +131,7 @@ def _add_tracking(commands: Any) -> None:
         "watch",
         "the scheduled job: measure what is new, confirm, bisect, alert and publish",
         "--repo ~/pytensor --budget 1h",
-        "main --shard 2/3",
+        "main --affected --shard 2/3",
     )
     watching.add_argument("revision", nargs="?", metavar="REVISION", help="default: the tip")
     arguments.add_selection(watching, "core")
@@ -128,6 +145,7 @@ def _add_tracking(commands: Any) -> None:
     for command in (running, watching):
         arguments.add_library(command)
         arguments.add_shard(command)
+        arguments.add_affected(command)
     for command in (running, watching, merging):
         arguments.add_repo(command)
         arguments.add_reports(command)

@@ -8,8 +8,10 @@ from pathlib import Path
 
 from pytensor_bench._cli.options import Options
 from pytensor_bench._cli.revision_names import is_folder, workspace_clone
+from pytensor_bench._jobs.carry import Carrier, Measure
 from pytensor_bench._jobs.job import Job
 from pytensor_bench._measure.measurer import Measurer
+from pytensor_bench._measure.signer import Signer
 from pytensor_bench._model.series import Outcome, Series
 from pytensor_bench._revisions import ambiguity
 from pytensor_bench._revisions.history import without_password
@@ -60,7 +62,9 @@ def job_for(
     also: Sequence[str] = (),
 ) -> Job:
     """`also` are commits to work on even if the graphs leave them out."""
-    measurer, ancestry = Measurer(project.history, asv_run.newest.sources), project.ancestry(also)
+    signer = Signer() if options.only_affected else None
+    measurer = Measurer(project.history, asv_run.newest.sources, signer)
+    ancestry = project.ancestry(also)
     threshold, shards = options.threshold, options.shard.total
     return Job(project.store, ancestry, measurer, chosen, threshold, shards, asv_run.machine_facts)
 
@@ -82,6 +86,14 @@ def measure(
                 progress.step(f"{label} {series.name}: {outcome.status}")
 
         asv_run.measure(commit, missing[commit], show, deadline)
+
+
+def measuring(asv_run: Run, project: Project) -> Measure:
+    return lambda commit, missing, until: measure(asv_run, project, {commit: missing}, until)
+
+
+def carrier_for(job: Job, asv_run: Run, project: Project) -> Carrier:
+    return Carrier(job, measuring(asv_run, project), project.date_of)
 
 
 def results_folders() -> list[Path]:

@@ -1,3 +1,4 @@
+import math
 import time
 from collections.abc import Sequence
 
@@ -6,6 +7,7 @@ from pytensor_bench._analysis.timeline import Timeline
 from pytensor_bench._cli import projects
 from pytensor_bench._cli.options import Options
 from pytensor_bench._cli.publish import announce
+from pytensor_bench._jobs import spot_check
 from pytensor_bench._jobs.confirm import Confirmer
 from pytensor_bench._model.series import Series, exit_code
 from pytensor_bench._revisions.history import History, ReleaseHistory
@@ -37,10 +39,16 @@ def run(names: Sequence[str], steps: int | None, confirm: bool, options: Options
         chosen = shard.share_of(selected, project.store.records(), commits)
         _warn_of_undrawn(project, commits)
         job = projects.job_for(project, asv_run, chosen, options, commits)
-        missing = _missing(job.timeline(), asv_run.machine, commits, chosen)
-        projects.measure(asv_run, project, missing)
+        if options.only_affected:
+            asv_run.list_benchmarks()
+            carrier = projects.carrier_for(job, asv_run, project)
+            for commit in commits:
+                carrier(commit, chosen, math.inf)
+        else:
+            missing = _missing(job.timeline(), asv_run.machine, commits, chosen)
+            projects.measure(asv_run, project, missing)
 
-        timeline = job.timeline()
+        timeline, fault = job.timeline(), None
         suspects = _raw_steps.suspects(timeline)
         if confirm:
             deadline = time.monotonic() + _seconds_for_pairing(timeline, commits, names, options)
@@ -50,6 +58,8 @@ def run(names: Sequence[str], steps: int | None, confirm: bool, options: Options
             confirmer.place_beside_direct_code()
             if not options.budget:
                 confirmer.pursue(suspects)
+            if options.only_affected:
+                fault = spot_check.fault_among(job, commits[-1])
             timeline = job.timeline()
         everything, own = ([each.name for each in part] for part in (selected, chosen))
         Manifest(shard.number, shard.total, "run", commits, everything, own).write(project.results)
@@ -62,13 +72,16 @@ def run(names: Sequence[str], steps: int | None, confirm: bool, options: Options
         record
         for commit in commits
         for record in timeline.records.get(commit, ())
-        if record.machine == asv_run.machine
+        if record.machine == asv_run.machine or (options.only_affected and record.notes.copied)
     ]
     units = {series.name: series.unit for series in chosen}
     report = _run.report(measured, units, found, history)
     report.deliver(options.json_file, options.markdown_file)
     if shard.total == 1:
         announce(project.site)
+    if fault:
+        console.note(f"error: {fault}")
+        return 2
     if any(change.verdict == "slower" for change in found):
         return 1
     code = exit_code(each.outcome for record in measured for each in record.readings.values())

@@ -29,11 +29,12 @@ class Sides:
         return new_comparisons(chosen, self.base, self.head, self.across_eras, options.threshold)
 
 
-def prepare(base: Revision, head: Revision, options: Options) -> Sides:
+def prepare(base: Revision, head: Revision, options: Options, default_suite: str = "core") -> Sides:
     era, sources = common_era(base, head), options.sources()
     if era is None:
         console.note(f"No one era runs {base.label} and {head.label}, so each gets its own.")
-    chosen = to_pair(options.choose(Target(ensure_install(head, era), sources), "core"), options)
+    newest = Target(ensure_install(head, era), sources)
+    chosen = to_pair(options.choose(newest, default_suite), options)
     # A NumPy that is wanted for its own benchmarks need not be one that PyTensor runs on.
     needs_pytensor = any(series.subject == "pytensor" for series in chosen)
 

@@ -56,9 +56,8 @@ def _watch(
     deadline: float,
     options: Options,
 ) -> Watch:
-    def measure(commit: str, missing: Sequence[Series], until: float) -> None:
-        projects.measure(asv_run, project, {commit: missing}, until)
-
     explain = Explainer(lambda name, found: project.store.save_page(name, explanation.page(found)))
     job = projects.job_for(project, asv_run, chosen, options)
-    return Watch(job, tip, measure, explain, deadline, project.accepted)
+    measure = projects.measuring(asv_run, project)
+    carrier = projects.carrier_for(job, asv_run, project) if options.only_affected else None
+    return Watch(job, tip, measure, explain, deadline, project.accepted, carrier)

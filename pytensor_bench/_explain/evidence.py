@@ -6,15 +6,19 @@ import statistics
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from pytensor_bench._explain import profiles
 from pytensor_bench._explain.profiles import Profile
 from pytensor_bench._measure import catalogue
+from pytensor_bench._measure.signature_diff import diff
+from pytensor_bench._measure.signer import Signer
 from pytensor_bench._measure.target import Target
 from pytensor_bench._measure.turns import Participant, take_turns
 from pytensor_bench._measure.worker import BrokenError
 from pytensor_bench._measure.worker_pool import WorkerPool
+from pytensor_bench._model import signature
 from pytensor_bench._model.series import Outcome, Series
 from pytensor_bench._stats import estimates
 from pytensor_bench._stats.estimates import median_log_ratio
@@ -54,6 +58,9 @@ class Evidence:
     row: Row
     base: Side
     head: Side
+    # By aspect, the items in which the two signatures differ. None if they were not looked for.
+    differs: dict[str, list[str]] | None = None
+    diff: str = ""
 
 
 def gather(series: Series, base: Target, head: Target, row: Row) -> Evidence:
@@ -80,7 +87,10 @@ def gather(series: Series, base: Target, head: Target, row: Row) -> Evidence:
             _profiles(sides, participants)
     if all(side.graph for side in sides):
         _implementations(series, sides, (base, head))
-    return Evidence(series, row, *sides)
+    with ThreadPoolExecutor() as threads:
+        texts = partial(Signer(is_quiet=True).texts, chosen=[series])
+        before, after = (each[series.name] for each in threads.map(texts, (base, head)))
+    return Evidence(series, row, *sides, signature.differences(before, after), diff(before, after))
 
 
 def _implementations(

@@ -43,7 +43,7 @@ class Confirmer:
         timeline = self.job.timeline()
         links = [
             (base, head)
-            for base, head in _neighbours(timeline)
+            for base, head in self._neighbours(timeline)
             if self._is_wanted(base, head) or (head.series, head.commit) in suspects
         ]
         self._pair(timeline, links, is_undecided)
@@ -52,7 +52,7 @@ class Confirmer:
         """Compare each point with its anchor too. Ten slowdowns of 1% then show as one of 10%."""
         timeline = self.job.timeline()
         trends, links = self.job.trends(), []
-        for base, head in _neighbours(timeline):
+        for base, head in self._neighbours(timeline):
             anchors = trends[head.series].anchors
             tied = {p for p, _ in timeline.pairs_into(head) if anchors.get(p) is anchors[head]}
             # A commit that is filled in can become the anchor of all that was tied to the old one.
@@ -90,6 +90,14 @@ class Confirmer:
 
     def _is_wanted(self, base: Point, head: Point) -> bool:
         return head.commit in self.commits or base.commit in self.commits
+
+    def _neighbours(self, timeline: Timeline) -> Iterator[_Link]:
+        """Each point that has a number, after the nearest one behind it that has."""
+        for name, points in timeline.points.items():
+            if timeline.series[name].role != "direct":
+                timed = (point for point in points.values() if point.is_ok and not point.is_flaky)
+                timed = (point for point in timed if not (point.twin and self.job.measurer.signer))
+                yield from ((point.previous_ok, point) for point in timed if point.previous_ok)
 
     def _pair(self, timeline: Timeline, links: list[_Link], wants_more: _Rule) -> None:
         waiting = [link for link in links if self._is_waiting(timeline, link, wants_more)]
@@ -169,14 +177,6 @@ class Confirmer:
         except (UnavailableError, UnbuildableError) as error:
             console.note(f"warning: {self.job.ancestry.label(head)} can't be paired. {error}")
             return None
-
-
-def _neighbours(timeline: Timeline) -> Iterator[_Link]:
-    """Each point that has a number, after the nearest one behind it that has."""
-    for name, points in timeline.points.items():
-        if timeline.series[name].role != "direct":
-            timed = (point for point in points.values() if point.is_ok and not point.is_flaky)
-            yield from ((point.previous_ok, point) for point in timed if point.previous_ok)
 
 
 def _batches(links: list[_Link], commits: Sequence[str]) -> list[list[_Link]]:

@@ -9,6 +9,8 @@ from pytensor_bench._analysis import changes
 from pytensor_bench._analysis.alerts import Review
 from pytensor_bench._analysis.baselines import baselines
 from pytensor_bench._analysis.timeline import Timeline
+from pytensor_bench._jobs import spot_check
+from pytensor_bench._jobs.carry import Carrier, Measure
 from pytensor_bench._jobs.confirm import Confirmer
 from pytensor_bench._jobs.job import Job
 from pytensor_bench._jobs.search import Explain, search
@@ -26,11 +28,12 @@ from pytensor_bench._system.units import first_of
 class Watch:
     job: Job
     tip: str
-    # Stores the raw values of some series on a commit, until a deadline.
-    measure: Callable[[str, Sequence[Series], float], None]
+    measure: Measure
     explain: Explain
     deadline: float
     accepted: Accepted
+    # If so, every commit gets a value, and only new signatures are timed.
+    carrier: Carrier | None = None
 
     def run(self) -> str | None:
         """Return why the night's results can't be trusted, if they can't."""
@@ -40,9 +43,12 @@ class Watch:
         for commit, names in self._review().to_measure().items():
             self._measure_earlier(commit, [each for each in ready if each.name in names])
         self._measure(self.tip, self._longest_unseen(ready))
+        if self.carrier:
+            self.carrier.fill(self.tip, self._halfway())
         unexplained = self._follow_up(self.deadline)
         Confirmer(self.job, self._watched(), self.deadline).place_beside_direct_code()
-        return self._failure() or self._complaint(unexplained)
+        fault = spot_check.fault_among(self.job, self.tip) if self.carrier else None
+        return self._failure() or self._complaint(unexplained) or fault
 
     def _failure(self) -> str | None:
         """Series that have just broken are a finding. With none that ever ran, there is none."""
@@ -102,7 +108,7 @@ class Watch:
 
     def _measure(self, commit: str, chosen: Sequence[Series]) -> None:
         try:
-            self.measure(commit, chosen, self._halfway())
+            (self.carrier or self.measure)(commit, chosen, self._halfway())
         finally:
             for record in self.job.store.records():
                 if record.commit == commit and not record.notes.is_watched:

@@ -5,10 +5,12 @@ from collections.abc import Callable, Sequence
 from pytensor_bench._measure import catalogue, commit_range, pairing, side_by_side
 from pytensor_bench._measure.checkpoint import Checkpoint
 from pytensor_bench._measure.pairing import Budget, Comparison
+from pytensor_bench._measure.signer import Signer
 from pytensor_bench._measure.target import Sources, Target
 from pytensor_bench._measure.turns import Participant, take_turns
 from pytensor_bench._measure.worker_pool import WorkerPool
 from pytensor_bench._model.series import Outcome, Series
+from pytensor_bench._model.signature import Signature
 from pytensor_bench._revisions.history import History
 from pytensor_bench._stats import standings
 from pytensor_bench._system import console
@@ -17,8 +19,22 @@ from pytensor_bench.environments.installs import common_era, ensure_install
 
 
 class Measurer:
-    def __init__(self, history: History, sources: Sources) -> None:
-        self.history, self._sources = history, sources
+    # Without one, nothing is known to be identical.
+    signer: Signer | None = None
+
+    def __init__(self, history: History, sources: Sources, signer: Signer | None = None) -> None:
+        self.history, self._sources, self.signer = history, sources, signer
+
+    def signatures(self, target: Target, chosen: Sequence[Series]) -> dict[str, Signature]:
+        """Those that can be found, by series."""
+        found = self.signer.of(target, chosen) if self.signer else {}
+        return {name: each for name, each in found.items() if each.digest}
+
+    def identical(self, base: Target, head: Target, chosen: Sequence[Series]) -> list[Series]:
+        """Those that run the same code on both, and are not known to fail."""
+        before, after = self.signatures(base, chosen), self.signatures(head, chosen)
+        same = {name for name in before.keys() & after if before[name].digest == after[name].digest}
+        return [s for s in chosen if s.name in same and not after[s.name].known_failure]
 
     def points(self, commits: list[str]) -> list[commit_range.Point]:
         return commit_range.points(self.history, commits)

@@ -55,6 +55,8 @@ class Comparison:
     samples: list[tuple[list[float], list[float]]] = field(default_factory=list)
     # What the last pair took.
     seconds: float = 0.0
+    # Its row, if it is not to be timed.
+    untimed: Row | None = None
 
     @property
     def runs_on_both(self) -> bool:
@@ -62,13 +64,14 @@ class Comparison:
 
     @property
     def row(self) -> Row:
-        return row_of(*self.outcomes, self.pairs)
+        return (self.runs_on_both and self.untimed) or row_of(*self.outcomes, self.pairs)
 
     @property
     def is_open(self) -> bool:
         without_ratio = len(self.samples) - len(self.pairs.log_ratios)
         is_tired = without_ratio >= MOST_PAIRS or len(self.samples) >= _MOST_ROUNDS
-        return self.runs_on_both and not is_tired and self.wants_more(self.pairs)
+        is_timed = self.runs_on_both and not self.untimed
+        return is_timed and not is_tired and self.wants_more(self.pairs)
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,8 @@ class Budget:
     is_elastic: bool = False
     # If so, each comparison gets one pair whatever the time, so that no failure goes unseen.
     tries_all: bool = True
+    # No pair is started after this, whatever the rest says.
+    most_seconds: float = math.inf
 
 
 def new_pairs(
@@ -115,6 +120,7 @@ def settle(
     """
     versions: dict[Target, dict[str, str]] = defaultdict(dict)
     deadline = time.monotonic() + budget.seconds
+    limit = time.monotonic() + budget.most_seconds
     durations: list[float] = []
     startup = 0.0
     while waiting := [comparison for comparison in comparisons if comparison.is_open]:
@@ -125,16 +131,16 @@ def settle(
         if budget.is_elastic:
             wanted = {*chosen, *_pursued(comparisons, waiting)}
             chosen = [comparison for comparison in waiting if comparison in wanted]
-        if not chosen:
+        if not chosen or time.monotonic() > limit:
             break
         if not is_quiet:
             bound = "about" if budget.is_elastic else "at most"
-            limit = f", {bound} {console.duration(left)} left" if 0 < left < math.inf else ""
-            console.note(f"Round {len(durations) + 1}: {len(chosen)} to pair{limit}")
+            rest = f", {bound} {console.duration(left)} left" if 0 < left < math.inf else ""
+            console.note(f"Round {len(durations) + 1}: {len(chosen)} to pair{rest}")
         started = time.monotonic()
         try:
             is_open_ended = is_free or budget.is_elastic
-            startup = _round(chosen, math.inf if is_open_ended else deadline, versions)
+            startup = _round(chosen, limit if is_open_ended else deadline, versions)
         finally:
             after_each_round()
         durations.append(time.monotonic() - started)

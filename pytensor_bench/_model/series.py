@@ -38,6 +38,8 @@ class Series:
     can_overlap: bool = False
     # Whose releases can change it: pytensor, or a library underneath.
     subject: str = "pytensor"
+    # The state of the compilers' caches in a life-cycle series: usual, warm or cold.
+    caches: str = "usual"
 
     @property
     def is_counted(self) -> bool:

@@ -26,6 +26,11 @@ class Row:
         return self.verdict == "skipped" and (self.reason or "").startswith(_NOT_MEASURED)
 
 
+# For a series whose signatures are equal, and for one that differs and was left for lack of time.
+IDENTICAL = Row("identical")
+NOT_TIMED = Row("inconclusive", reason="not timed: its code differs, and it was left out")
+
+
 def row_of(base: Outcome, head: Outcome, pairs: Pairs) -> Row:
     if lack := next((side for side in (base, head) if side.status == "unmeasured"), None):
         return Row("skipped", reason=f"{_NOT_MEASURED}{lack.reason}")
@@ -48,4 +53,4 @@ def row_of(base: Outcome, head: Outcome, pairs: Pairs) -> Row:
 def badness(verdict: str, ratio: float | None) -> tuple[int, float]:
     """Sorts the worst first."""
     size = math.log(ratio or 1)
-    return WORST_FIRST.index(verdict), size if verdict == "faster" else -size
+    return (*WORST_FIRST, IDENTICAL.verdict).index(verdict), size if verdict == "faster" else -size

@@ -43,7 +43,7 @@ def why_not_done(rows: Mapping[str, tuple[Row, Pairs]]) -> str | None:
         return (
             f"The pairs of {first_of(suspects)} look like a change, and are not settled. {advice}"
         )
-    if verdicts <= {"skipped", "inconclusive"}:
+    if unsettled and verdicts <= {"skipped", "inconclusive", "identical"}:
         return f"The pairing ended before any series was judged. {advice}"
     if any(row.is_unmeasured for row, _ in rows.values()):
         return "Not all that was selected could be measured. The report says why."

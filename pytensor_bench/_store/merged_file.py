@@ -13,7 +13,7 @@ from pytensor_bench._store.records import Notes, Record
 from pytensor_bench._store.versions import Versions, by_number
 
 Document = dict[str, Any]
-_WHOLE_ROW = ("params", "version", "started_at", "duration", "profile")
+WHOLE_ROW = ("params", "version", "started_at", "duration", "profile")
 _T = TypeVar("_T")
 
 
@@ -36,16 +36,24 @@ class _Row:
         return self.record.notes.started.get(series, self.started)
 
     def cells(self, index: int) -> dict[str, Any]:
-        own = ((name, cells) for name, cells in self.columns.items() if name not in _WHOLE_ROW)
+        own = ((name, cells) for name, cells in self.columns.items() if name not in WHOLE_ROW)
         return {name: cells[index] for name, cells in own if cells and cells[index] is not None}
 
-    def merit(self, series: str, index: int) -> tuple[int, float, str]:
-        """The result that is trusted more wins, and then the later one."""
+    def merit(self, series: str, index: int) -> tuple[int, bool, float, str]:
+        """The result that is trusted more wins, then the one that is no copy, then the later."""
         reading, cells = self.record.readings.get(series), text_of(self.cells(index))
         if reading is None:
-            return -1, 0, cells
-        outcome = self.record.notes.outcomes.get(series)
-        return reading.outcome.trust, self.started_of(series), f"{cells} {outcome}"
+            return -1, False, 0, cells
+        outcome, origin = (
+            self.record.notes.outcomes.get(series),
+            self.record.notes.copied.get(series),
+        )
+        return (
+            reading.outcome.trust,
+            not origin,
+            self.started_of(series),
+            f"{cells} {outcome} {origin}",
+        )
 
 
 def text_of(value: Any) -> str:
@@ -91,7 +99,7 @@ def _merged_row(benchmark: str, rows: list[_Row], known: Versions, notes: Notes)
     """Series by series, among the rows of the newer version. Their outcomes go into `notes`."""
 
     def newness(row: _Row) -> tuple[str, float, str, str]:
-        whole = text_of([row.columns.get(name) for name in _WHOLE_ROW])
+        whole = text_of([row.columns.get(name) for name in WHOLE_ROW])
         return known.time(benchmark, row.columns.get("version", "")), row.started, row.work, whole
 
     newest = max(rows, key=newness)
@@ -102,10 +110,14 @@ def _merged_row(benchmark: str, rows: list[_Row], known: Versions, notes: Notes)
         chosen.append(best.cells(index))
         if outcome := best.record.notes.outcomes.get(series):
             notes.outcomes[series] = outcome
+        if origin := best.record.notes.copied.get(series):
+            notes.copied[series] = origin
+        if digest := max(row.record.notes.signatures.get(series, "") for row in rows):
+            notes.signatures[series] = digest
         if series in best.record.readings and best.started_of(series) != newest.started:
             notes.started[series] = best.started_of(series)
     filled = {name for cells in chosen for name in cells}
-    whole = {name: newest.columns.get(name) for name in _WHOLE_ROW}
+    whole = {name: newest.columns.get(name) for name in WHOLE_ROW}
     return whole | {name: [cells.get(name) for cells in chosen] for name in filled}
 
 

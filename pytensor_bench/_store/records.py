@@ -24,7 +24,7 @@ from pytensor_bench._system.errors import BenchError
 
 KEY = "pytensor_bench"
 FORMAT = 2
-_SINCE_FORMAT_2 = ("searches", "standing_versions", "started")
+_SINCE_FORMAT_2 = ("searches", "standing_versions", "started", "signatures", "copied")
 UPDATE_ADVICE = "Run `asv update`, with the same --config, to convert all such files."
 DAMAGE = formats.DAMAGE
 _outcome = functools.lru_cache(maxsize=1024)(Outcome)
@@ -63,6 +63,10 @@ class Notes:
     standing_versions: dict[str, str] = field(default_factory=dict)
     # asv has one time for all of a benchmark's series. These are a merge's, where they differ.
     started: dict[str, int | float] = field(default_factory=dict)
+    # A series runs identical code on two commits that have the same digest here.
+    signatures: dict[str, str] = field(default_factory=dict)
+    # For a value that was not measured on this commit, the identical one on which it was.
+    copied: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, document: dict[str, Any], path: Path) -> "Notes":
@@ -188,11 +192,13 @@ def notes_after_measuring(
     notes = Notes.of(before, path) if before else Notes()
     # `asv rm` removes results, and a new version of a benchmark replaces them.
     then, now = values_in(before) if before else {}, values_in(document)
-    notes.outcomes = {
-        name: outcome
-        for name, outcome in notes.outcomes.items()
-        if name in now and name in then and now[name][1] == then[name][1]
-    }
+    kept = {name for name in now.keys() & then if now[name][1] == then[name][1]}
+    notes.outcomes = {name: each for name, each in notes.outcomes.items() if name in kept}
+    notes.signatures = {
+        n: each for n, each in notes.signatures.items() if n in kept
+    } | new.signatures
+    kept -= new.outcomes.keys()
+    notes.copied = {name: each for name, each in notes.copied.items() if name in kept}
     for base, searched in notes.causes.items():
         for name in searched.keys() & then.keys() - now.keys():
             del searched[name], notes.searches[base][name]

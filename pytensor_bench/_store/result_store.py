@@ -2,11 +2,11 @@
 
 import contextlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from pytensor_bench._model.series import Series
-from pytensor_bench._store import listing, records, versions, watch_state
+from pytensor_bench._store import copies, listing, records, versions, watch_state
 from pytensor_bench._store.records import Notes, Record
 from pytensor_bench._store.versions import Versions
 from pytensor_bench._store.watch_state import WatchState
@@ -50,6 +50,9 @@ class ResultStore:
             }
             Notes(other.notes.era).write(document, path)
         return self._read(path)
+
+    def copy_results(self, source: Record, names: Collection[str], commit: str, date: int) -> None:
+        copies.copy(source, names, commit, date, self.versions())
 
     def watch_state(self) -> WatchState:
         return WatchState.read(watch_state.file_for(self.folder))

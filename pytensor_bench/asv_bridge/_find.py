@@ -16,6 +16,7 @@ from pytensor_bench._jobs import keep
 from pytensor_bench._measure import budgets
 from pytensor_bench._measure.catalogue import Selection
 from pytensor_bench._measure.measurer import Measurer
+from pytensor_bench._measure.signer import Signer
 from pytensor_bench._measure.target import Target
 from pytensor_bench._model.finding import Finding
 from pytensor_bench._model.series import Series
@@ -80,7 +81,7 @@ def run(conf: Any, args: Any) -> int:
         raise BenchError(f"{args.range} holds no two commits to compare. Write it as GOOD..BAD.")
     asv_run = Run(conf, repo, commits, args.machine)
     chosen = _one_benchmark(args.bench, asv_run.newest, history.project)
-    finder = _Finder(Measurer(history, conf.sources))
+    finder = _Finder(Measurer(history, conf.sources, Signer(is_quiet=True)))
     finder.search(chosen, commits)
     if not finder.greatest(sign) and len(commits) > 2:
         # A change that a later one undoes leaves the ends alike.

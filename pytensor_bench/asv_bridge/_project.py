@@ -49,6 +49,9 @@ class Project:
     def ancestry(self, also: Sequence[str] = ()) -> Ancestry:
         return ancestry_of(self.conf, self._repo, also)
 
+    def date_of(self, commit: str) -> int:
+        return self._repo.get_date(commit)
+
     def publish(self) -> None:
         try:
             publishing.publish(self.conf, pull=False, repo=self._repo)

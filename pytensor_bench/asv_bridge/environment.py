@@ -4,7 +4,7 @@ import json
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from asv import util
 from asv.environment import Environment
 
 from pytensor_bench._measure import catalogue
+from pytensor_bench._measure.signer import Signer
 from pytensor_bench._measure.target import Target
 from pytensor_bench._model.series import Outcome, Series
 from pytensor_bench._store import listing
@@ -43,6 +44,9 @@ class ErasEnvironment(Environment):
         self.placement: Target | Outcome = Outcome("unmeasured", "no commit is installed")
         self._subject = "pytensor"
         self._series: dict[str, Series] = {}
+        self._signer = Signer(is_quiet=True)
+        # Of the commit that is installed, by series.
+        self._digests: dict[str, str | None] = {}
         # By commit, what has been seen since its results were last saved.
         self.unsaved: defaultdict[str, Notes] = defaultdict(Notes)
         self.on_outcome: Callable[[Series, Outcome], None] = lambda series, outcome: None
@@ -73,7 +77,14 @@ class ErasEnvironment(Environment):
             console.note(f"warning: {repo.history.label(commit_hash)} is left out. {error}")
         else:
             self._series = {each.asv_id: each for each in catalogue.all_series(self.placement)}
-        self._commit = commit_hash
+        self._commit, self._digests = commit_hash, {}
+
+    def sign(self, asv_ids: Iterable[str]) -> None:
+        """Have the signatures of these series stored with their values."""
+        if isinstance(self.placement, Target):
+            chosen = [self._series[each] for each in asv_ids if each in self._series]
+            found = self._signer.of(self.placement, chosen)
+            self._digests = {name: each.digest for name, each in found.items()}
 
     @property
     def target(self) -> Target:
@@ -110,6 +121,8 @@ class ErasEnvironment(Environment):
         outcome, reply = self._attempt(series, args, options)
         self.unsaved[self._commit].costs[series.name] = round(time.monotonic() - started, 1)
         self.unsaved[self._commit].outcomes[series.name] = outcome
+        if digest := self._digests.get(series.name):
+            self.unsaved[self._commit].signatures[series.name] = digest
         self.on_outcome(series, outcome)
         if reply:
             return reply

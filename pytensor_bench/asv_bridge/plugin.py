@@ -44,7 +44,7 @@ def setup() -> None:
     saving.make_lists_atomic()
     Publish.run = staticmethod(publishing.publish)
     find.Find.run_from_conf_args, Continuous.run_from_conf_args = _find.run, _continuous.run
-    asv_run.run_benchmarks = _runner.run_benchmarks
+    asv_run.run_benchmarks = _runner.sign_and_run
     # For a program that calls asv's own search, Find.run.
     find.run_benchmarks = _selected_values.run_benchmarks
     # Its worker processes would install commits into copies of the environment.

@@ -28,6 +28,16 @@ def find() -> str:
     return compiler
 
 
+def identity() -> str:
+    """A digest of the compiler's version and of the processor that it compiles for."""
+    return _identity(find())
+
+
+def objects_for(stack: Stack) -> Path:
+    """Where C modules that have been compiled for the stack are kept."""
+    return cache.root() / "objects" / cache.digest(stack.binary_interface, identity())
+
+
 @functools.cache
 def _identity(compiler: str) -> str:
     version = programs.run([compiler, "--version"], f"{compiler} does not run. Reinstall g++.")
@@ -41,7 +51,7 @@ def add_extensions(site: Path, stack: Stack) -> None:
     for source in sorted(package.rglob("*.pyx")):
         relative = source.relative_to(site)
         key = cache.digest(
-            str(relative), source.read_bytes(), *includes, stack.binary_interface, _identity(find())
+            str(relative), source.read_bytes(), *includes, stack.binary_interface, identity()
         )
         build = functools.partial(_build_extension, site, relative, stack)
         built = cache.entry("extensions", key, build) / "built"
@@ -65,8 +75,7 @@ def _build_extension(site: Path, source: Path, stack: Stack, folder: Path) -> No
 
 def write_caching_wrapper(path: Path, site: Path, stack: Stack) -> None:
     """Write a stand-in for g++ that reuses modules which another revision has compiled."""
-    compiler = find()
-    objects = cache.root() / "objects" / cache.digest(stack.binary_interface, _identity(compiler))
+    compiler, objects = find(), objects_for(stack)
     script = path.with_name("object_cache.py")
     shutil.copyfile(Path(__file__).with_name(script.name), script)
     cached = shlex.join(map(str, [stack.python, "-I", "-S", script, objects, site, compiler]))

@@ -84,6 +84,7 @@ def _revision_data(
 ) -> dict[str, Any]:
     results = [
         {"benchmark": name, "value": each.value, **vars(each.outcome)}
+        | ({"copied_from": record.notes.copied[name]} if name in record.notes.copied else {})
         for name, each in record.readings.items()
         if name in selected
     ]

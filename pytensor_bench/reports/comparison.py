@@ -7,17 +7,20 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from pytensor_bench._measure.affected import Affected
 from pytensor_bench._measure.pairing import Comparison
 from pytensor_bench._measure.target import Target
+from pytensor_bench._measure.waves import Plan
 from pytensor_bench._stats import unfinished
 from pytensor_bench._stats.pairs import REPORT_ERROR_RATE
-from pytensor_bench._stats.rows import WORST_FIRST, badness
+from pytensor_bench._stats.rows import IDENTICAL, NOT_TIMED, WORST_FIRST, badness
 from pytensor_bench._system import hardware
-from pytensor_bench._system.units import change, count, listing, quantity, version_changes
+from pytensor_bench._system.units import change, count, first_of, listing, quantity, version_changes
+from pytensor_bench.reports import _affected
 from pytensor_bench.reports.document import Block, Code, Folded, Heading, Report, Table
 
 _MOST_COMMANDS = 10
-_WORDS = (*WORST_FIRST[:2], "failing", "not measured", *WORST_FIRST[2:])
+_WORDS = (*WORST_FIRST[:2], "failing", "not measured", *WORST_FIRST[2:], "not timed", "identical")
 Data = Mapping[str, Any]
 
 
@@ -42,11 +45,26 @@ def data_of(
     }
 
 
+def with_affected(data: Data, affected: Affected, planned: Plan) -> dict[str, Any]:
+    """With what differs in each series, and what the timed ones can't vouch for."""
+    rows = [
+        row | _affected.data_of(affected.differences[row["benchmark"]]) for row in data["results"]
+    ]
+    timed = {row["benchmark"] for row in rows if row["samples"] or row["verdict"] != "inconclusive"}
+    unseen = [own[0].name for own in planned.witnesses if timed.isdisjoint(s.name for s in own)]
+    complaint = (
+        f"The time ran out before {first_of(unseen)}, so some of what differs was timed in no "
+        "series. Give a larger --budget."
+    )
+    not_done = complaint if unseen else data["not_done"]
+    return {**data, "results": rows, "not_done": not_done, **_affected.unseen(affected)}
+
+
 def report(data: Data) -> Report:
-    rows = data["results"]
+    counts = Counter(map(_word, data["results"]))
+    rows = [row for row in data["results"] if not _is_untimed(row)]
     quiet = [row for row in rows if _is_quiet(row)]
     news = [row for row in rows if not _is_quiet(row)]
-    counts = Counter(map(_word, rows))
     totals = ", ".join(f"{counts[word]} {word}" for word in _WORDS if counts[word])
     blocks: list[Block] = [
         Heading(f"{data['head']['label']} against {data['base']['label']}: {totals}"),
@@ -64,11 +82,12 @@ def report(data: Data) -> Report:
     if quiet:
         blocks.append(Folded(f"{len(quiet)} unchanged or skipped", [_table(quiet)]))
     thresholds = " or ".join(sorted({f"{row['threshold']:.1%}" for row in rows}))
-    blocks.append(
+    method = (
         f"A ratio is head over base, from paired processes. The threshold is {thresholds}, and "
         f"the chance of any false alarm among {count(len(rows), 'series')} is held below "
         f"{data['error_rate']:.0%}. Measured in {data['seconds']:.0f} s."
     )
+    blocks += [*_untimed(data), method if rows else f"It took {data['seconds']:.0f} s."]
     return Report(blocks, blocks, data)
 
 
@@ -78,13 +97,35 @@ def exactly(name: str) -> list[str]:
 
 
 def _why_not_done(comparisons: Sequence[Comparison]) -> str | None:
-    rows = {each.series.name: (each.row, each.pairs) for each in comparisons}
+    rows = {c.series.name: (c.row, c.pairs) for c in comparisons if c.row != NOT_TIMED}
     return unfinished.why_not_done(rows)
+
+
+def _is_untimed(row: Data) -> bool:
+    """Under --affected: it is identical, or skipped on both sides, or was left out."""
+    is_same = row.get("identical", False) and _word(row) != "failing"
+    return is_same or row["reason"] == NOT_TIMED.reason
+
+
+def _untimed(data: Data) -> list[Block]:
+    blocks: list[Block] = []
+    if same := sum(row["verdict"] == IDENTICAL.verdict for row in data["results"]):
+        blocks.append(f"Identical: {count(same, 'series')} with the same code on both sides.")
+    if left := [row for row in data["results"] if row["reason"] == NOT_TIMED.reason]:
+        table = [(row["benchmark"], ", ".join(row["differs"])) for row in left]
+        blocks += [
+            f"Not timed: {count(len(left), 'series')} whose code differs. The simplest ones "
+            "with each difference came first. To time more, give --budget.",
+            Folded("The series that were not timed", [Table(["benchmark", "differs in"], table)]),
+        ]
+    return [*blocks, *_affected.blind_spots(data)]
 
 
 def _word(row: Data) -> str:
     """`skipped` is kept for what a workload declares. An older report has no `statuses`."""
     statuses = row.get("statuses", ()) if row["verdict"] == "skipped" else ()
+    if row["reason"] == NOT_TIMED.reason:
+        return "not timed"
     if "unmeasured" in statuses:
         return "not measured"
     return "failing" if "broken" in statuses else row["verdict"]
@@ -156,6 +197,7 @@ def _table(rows: Sequence[Data]) -> Table:
         "ratio (interval)": [change(row["ratio"], row["interval"]) for row in rows],
         "base": [value(row, "base_value") for row in rows],
         "head": [value(row, "head_value") for row in rows],
+        "differs in": [", ".join(row.get("differs", ())) for row in rows],
         "note": [row["reason"] or "" for row in rows],
     }
     headers = [name for name, cells in columns.items() if any(cells)]

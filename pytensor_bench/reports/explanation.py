@@ -9,6 +9,7 @@ from pytensor_bench._explain.differences import count_changes, differences, diff
 from pytensor_bench._explain.evidence import Evidence, Side
 from pytensor_bench._explain.profiles import Function
 from pytensor_bench._system.units import change, quantity
+from pytensor_bench.reports import _affected
 from pytensor_bench.reports.document import Block, Bullets, Code, Folded, Heading, Report, Table
 
 _MOST_ROWS = 12
@@ -45,6 +46,11 @@ def findings(evidence: Evidence) -> list[Block]:
     blocks: list[Block] = [Bullets(found) if found else nothing]
     if evidence.row.verdict in ("unchanged", "inconclusive"):
         blocks.insert(0, "No change in time is confirmed, so no function is blamed for one.")
+    if evidence.differs:
+        blocks.append(f"Its signatures differ in: {_affected.summary(evidence.differs)}.")
+    elif evidence.differs is not None:
+        fault = " So the change shows a fault of pytensor-bench: please report it."
+        blocks.append("Its signatures are identical." + fault * evidence.row.is_change)
     return [*blocks, *evidence.base.gaps, *evidence.head.gaps]
 
 
@@ -64,6 +70,9 @@ def details(evidence: Evidence, most_lines: int | None = None) -> list[Folded]:
         ),
         "PyTensor's functions that link or run it": _edits(evidence, most_lines),
         "The generated code": _difference(base.source, head.source, labels, most_lines),
+        "All that differs in its signatures": (
+            _listing(evidence.diff.splitlines(), most_lines) if evidence.diff else []
+        ),
     }
     if head.implementation and base.source == head.source:
         # That its text is the same would be true, and would mislead.
@@ -81,6 +90,8 @@ def data_of(evidence: Evidence) -> dict[str, Any]:
         **vars(evidence.row),
         "leads": differences(evidence),
         "dependencies": differing_versions(evidence),
+        "differs": evidence.differs,
+        "diff": evidence.diff,
         "base": side(evidence.base),
         "head": side(evidence.head),
     }

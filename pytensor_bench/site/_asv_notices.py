@@ -65,11 +65,9 @@ def _sentence(tally: Tally) -> str:
     if not tally.steady:
         return f"These are raw times. They {_RAW}."
     if not tally.raw:
-        return "These are steady times, from paired processes."
+        return "These are steady times, from paired processes and identical code."
     points = count(tally.steady + tally.raw, "point")
-    return (
-        f"Of {points}, {tally.steady} are steady times, from pairs. The rest are raw, and {_RAW}."
-    )
+    return f"Of {points}, {tally.steady} are steady times. The rest are raw, and {_RAW}."
 
 
 def _of_regressions(contents: Contents) -> str:

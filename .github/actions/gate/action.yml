@@ -4,7 +4,10 @@ description: Fails if a pull request to PyTensor is slower than its merge base, 
 inputs:
   suite:
     description: quick, core or full
-    default: core
+    default: full
+  affected:
+    description: Whether only the series whose code differs are timed
+    default: "true"
   bench:
     description: Only the benchmarks of the suite that this regular expression matches
     default: ""
@@ -42,6 +45,7 @@ runs:
           ~/.cache/pytensor-bench/stacks
           ~/.cache/pytensor-bench/extensions
           ~/.cache/pytensor-bench/objects
+          ~/.cache/pytensor-bench/signatures
         key: pytensor-bench-${{ github.run_id }}
         restore-keys: pytensor-bench-
     - name: Compare
@@ -50,12 +54,15 @@ runs:
         BASE: ${{ github.event.pull_request.base.sha }}
         HEAD: ${{ github.event.pull_request.head.sha }}
         SUITE: ${{ inputs.suite }}
+        AFFECTED: ${{ inputs.affected }}
         BENCH: ${{ inputs.bench }}
         THRESHOLD: ${{ inputs.threshold }}
         TAGS_FROM: ${{ inputs.tags-from }}
       run: |
         git -C pytensor-under-test fetch --quiet --force -- "$TAGS_FROM" 'refs/tags/rel-*:refs/tags/rel-*'
-        "$GITHUB_ACTION_PATH/../../../scripts/bench" compare "$BASE" "$HEAD" --merge-base \
+        options=(--merge-base)
+        [ "${AFFECTED:-}" = false ] || options+=(--affected)
+        "$GITHUB_ACTION_PATH/../../../scripts/bench" compare "$BASE" "$HEAD" "${options[@]}" \
           --repo pytensor-under-test --suite "$SUITE" --bench="$BENCH" --threshold "$THRESHOLD" \
           --json "$RUNNER_TEMP/report.json" --markdown "$GITHUB_STEP_SUMMARY"
     - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4

@@ -1,0 +1,137 @@
+"""Finding many signatures at once. Each gets a fork of one process that has imported PyTensor.
+
+So a series costs no import, and nothing that another series has left behind can bear on it.
+"""
+
+import contextlib
+import gc
+import json
+import os
+import signal
+import sys
+import tempfile
+import traceback
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ..backends import Backend
+from ..errors import describe
+from .outline import Outline, digest
+from .probe import Parts, Probe, Recipe
+
+_Job = tuple[list[str], Callable[[], None]]
+
+
+@dataclass
+class Forks:
+    outline: Outline
+    recipes: Mapping[str, Recipe]
+    # Each series gets a file here, named by its position among the recipes.
+    folder: Path
+    # Where compiled C modules are kept.
+    modules: Path
+    cores: int
+    # The limit for each series.
+    seconds: int
+    # Whether the files get the texts themselves, in place of their digests.
+    keeps_texts: bool
+
+    def run(self) -> None:
+        self._files = {name: self.folder / f"{n}.json" for n, name in enumerate(self.recipes)}
+        with tempfile.TemporaryDirectory() as scratch:
+            self._probe = Probe(self.outline, Path(scratch), self.modules)
+            self._fork([(list(self.recipes), self._with_pytensor)], 1)
+
+    def _with_pytensor(self) -> None:
+        with self._time_limit():
+            self._probe.import_pytensor()
+            self._probe.watch_functions()
+        groups: dict[Backend | None, list[str]] = defaultdict(list)
+        for name, recipe in self.recipes.items():
+            groups[None if recipe.stage else recipe.backend].append(name)
+        jobs = [(names, partial(self._with_backend, each, names)) for each, names in groups.items()]
+        # The second loads its library while the first one's series keep the cores busy.
+        self._fork(jobs, 2)
+
+    def _with_backend(self, backend: Backend | None, names: list[str]) -> None:
+        if backend:
+            with self._time_limit():
+                self._probe.load(backend)
+        alike = defaultdict(list)
+        for name in names:
+            alike[self.recipes[name].key].append(name)
+        # The suite's slowest come last, and would leave a core idle at the end.
+        jobs = ((each, partial(self._find, each)) for each in reversed(alike.values()))
+        self._fork(jobs, self.cores)
+
+    def _find(self, names: list[str]) -> None:
+        kinds = {name: self.recipes[name].measures for name in names}
+        recipe = self.recipes[max(names, key=lambda name: kinds[name] == "count")]
+        try:
+            with self._time_limit():
+                if recipe.stage:
+                    found = self._probe.of_stage(recipe)
+                else:
+                    found = self._probe.of_function(recipe, "compile" in kinds.values())
+        except Exception as error:
+            for name in names:
+                self._write(name, {"failure": describe(error), "read": sorted(self._probe.read())})
+            raise
+        for name in names:
+            self._save(name, *found[kinds[name]])
+
+    @contextlib.contextmanager
+    def _time_limit(self) -> Iterator[None]:
+        signal.alarm(self.seconds)
+        yield
+        signal.alarm(0)
+
+    def _fork(self, jobs: Iterable[_Job], at_once: int) -> None:
+        gc.freeze()
+        running: dict[int, list[str]] = {}
+        for names, job in jobs:
+            if len(running) >= at_once:
+                self._wait(running)
+            if not (process := os.fork()):
+                try:
+                    job()
+                except BaseException as error:
+                    traceback.print_exc()
+                    self._fail(names, describe(error))
+                finally:
+                    sys.stderr.flush()
+                    os._exit(0)
+            running[process] = names
+        while running:
+            self._wait(running)
+
+    def _wait(self, running: dict[int, list[str]]) -> None:
+        process, status = os.wait()
+        code = os.waitstatus_to_exitcode(status)
+        reason = (
+            f"crashed: {signal.strsignal(-code)}" if code < 0 else f"ended with exit code {code}"
+        )
+        if code == -signal.SIGALRM:
+            reason = f"timed out after {self.seconds} s"
+        self._fail(running.pop(process, []), reason)
+
+    def _fail(self, names: list[str], reason: str) -> None:
+        for name in names:
+            if not self._files[name].exists():
+                self._write(name, {"failure": reason})
+
+    def _save(self, name: str, parts: Parts, read: set[str]) -> None:
+        def shown(text: str) -> str:
+            return self._probe.tidy(text) if self.keeps_texts else digest(self._probe.tidy(text))
+
+        found = {aspect: {n: shown(t) for n, t in own.items()} for aspect, own in parts.items()}
+        self._write(name, {"parts": found, "read": sorted(read)})
+
+    def _write(self, name: str, content: dict[str, Any]) -> None:
+        draft = self._files[name].with_suffix(".draft")
+        draft.write_text(json.dumps(content), encoding="utf-8")
+        draft.replace(self._files[name])

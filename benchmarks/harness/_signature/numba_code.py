@@ -1,0 +1,172 @@
+"""All that Numba would compile for a function, and all of PyTensor that it would run to do so.
+
+It is found by following names from function to function, so nothing has to be compiled.
+"""
+
+import ast
+import re
+from collections import defaultdict
+from types import FunctionType
+from typing import Any
+
+from ..libraries import numba
+from . import python_code
+from .graph import GraphDescriber
+from .outline import Outline, digest
+from .python_code import Generated
+from .values import is_own, name_of
+
+_IMPORTS_NUMBA = re.compile(r"^ *(from|import) (numba|llvmlite)\b", re.M)
+_USERS_FILE = "workload"
+# What these decorate is compiled only for code that names it.
+_HARMLESS = ("njit", "jit", "intrinsic", "register_jitable", "vectorize", "guvectorize", "cfunc")
+
+
+class Reach(GraphDescriber):
+    def __init__(self, outline: Outline, generated: Generated) -> None:
+        super().__init__()
+        self._outline, self._generated = outline, generated
+        self.texts: dict[str, set[str]] = defaultdict(set)
+        # PyTensor's own, among those.
+        self.definitions: set[str] = set()
+        # Whether the compiled code may call back into Python.
+        self.runs_python = False
+        self._functions: dict[int, tuple[Any, str]] = {}
+        self._followed: set[tuple[str, frozenset[str] | None]] = set()
+        self._modules: set[str] = set()
+
+    def items(self) -> dict[str, str]:
+        return {name: "\n\n".join(sorted(texts)) for name, texts in self.texts.items()}
+
+    def code(self, value: Any) -> str:
+        if isinstance(value, type):
+            self._follow_class(value)
+            return name_of(value)
+        if id(value) not in self._functions:
+            self._functions[id(value)] = value, "itself"
+            self._functions[id(value)] = value, self._function(value)
+        return self._functions[id(value)][1]
+
+    def instance(self, value: Any) -> str:
+        if isinstance(value, numba.core.dispatcher.Dispatcher):
+            options = vars(value)["targetoptions"]
+            self.runs_python |= not options.get("nopython", True)
+            settings = [options, value.locals, type(value._cache), value._compiler.pipeline_class]
+            return f"jit {self(value.py_func)} {self([*settings, value.signatures])}"
+        if isinstance(value, numba.core.extending._Intrinsic):
+            return f"intrinsic {self([value._defn, value._prefer_literal, value._ctor_kwargs])}"
+        if wrapped := vars(value).get("_dispatcher") if hasattr(value, "__dict__") else None:
+            return f"{name_of(type(value))} {self([wrapped.py_func, wrapped.targetoptions])}"
+        if hasattr(type(value), "cache_info"):
+            return f"cached {self(value.__wrapped__)}"
+        return super().instance(value)
+
+    def add_extensions(self) -> None:
+        """What modules do to Numba as they are imported, which can bear on any function."""
+        for file in self._outline.files():
+            if file not in self._modules and (module := python_code.module_of(file)):
+                self._modules.add(file)
+                if self._uses_numba(file):
+                    body = ast.parse(self._outline.texts[file]).body
+                    self._add_statements(file, body, vars(module))
+
+    def _uses_numba(self, file: str) -> bool:
+        texts = (self._outline.texts[name] for name in self._outline.of(file))
+        return any(_IMPORTS_NUMBA.search(t) for t in texts if "numba" in t or "llvmlite" in t)
+
+    def _add_statements(self, file: str, body: list[ast.stmt], namespace: dict[str, Any]) -> None:
+        for statement in body:
+            if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+                if any(self._is_extension(each, namespace) for each in statement.decorator_list):
+                    self._follow_all(f"{file}::{statement.name}")
+            elif _has_effect(statement):
+                self._add(f"what {file} does as it is imported", ast.unparse(statement), namespace)
+
+    def _is_extension(self, decorator: ast.expr, namespace: dict[str, Any]) -> bool:
+        called, given = (
+            (decorator.func, decorator.args) if isinstance(decorator, ast.Call) else (decorator, [])
+        )
+        used = python_code.named_in(ast.unparse(called), namespace, imports=False).values()
+        for each in used:
+            if is_own(each) or not name_of(each).startswith(("numba", "llvmlite")):
+                return False
+            if getattr(each, "__name__", "") in _HARMLESS:
+                return False
+            if getattr(each, "__name__", "") == "overload" and given:
+                return not is_own(namespace.get(ast.unparse(given[0])))
+        return True
+
+    def _function(self, function: FunctionType) -> str:
+        code = function.__code__
+        names = self._outline.names_of(code)
+        if not (names or code in self._generated or function.__module__ == _USERS_FILE):
+            wrapped = getattr(function, "__wrapped__", None)
+            return name_of(function) + (f" around {self(wrapped)}" if is_own(wrapped) else "")
+        held = [_content(cell) for cell in function.__closure__ or ()]
+        state = self([held, function.__defaults__, function.__kwdefaults__, _overloads(function)])
+        used = {name for each in python_code.nested(code) for name in each.co_names}
+        self.runs_python |= "objmode" in used
+        for name in names:
+            # The function around a closure has run already, and Numba has no use for its names.
+            is_closure = "<locals>" in code.co_qualname and "globals" not in used
+            self._follow(name, frozenset(used) if is_closure else None)
+        if names:
+            return f"{name_of(function)} holding {state}"
+        text, renamed = self._generated.text_of(code)
+        bound = {renamed.get(n, n): v for n, v in function.__globals__.items() if n in used}
+        name = python_code.without_numbers(code.co_name)
+        whole = self._add(f"generated {name}", f"{text}\n# holding {state}", bound)
+        return f"{name} {digest(whole)}"
+
+    def _follow(self, name: str, only: frozenset[str] | None = None) -> None:
+        if (name, only) not in self._followed:
+            self._followed.add((name, only))
+            self.definitions.add(name)
+            module = python_code.module_of(name)
+            named = (vars(module) if module else {}).items()
+            namespace = {key: each for key, each in named if only is None or key in only}
+            self._add(name, self._outline.texts[name], namespace)
+
+    def _follow_all(self, prefix: str) -> None:
+        for name in self._outline.of(prefix.partition("::")[0]):
+            if name == prefix or name.startswith(f"{prefix}."):
+                self._follow(name)
+
+    def _follow_class(self, kind: type) -> None:
+        """Numba runs the methods of its types and models, and none of a graph's."""
+        for base in filter(is_own, kind.__mro__):
+            file = f"{base.__module__.replace('.', '/')}.py"
+            if self._uses_numba(file):
+                self._follow_all(f"{file}::{base.__qualname__.partition('.<locals>')[0]}")
+
+    def _add(self, name: str, text: str, namespace: dict[str, Any]) -> str:
+        named = python_code.named_in(text, namespace, imports=True)
+        whole = "\n".join([text, *(f"# {key} = {self(value)}" for key, value in named.items())])
+        self.texts[name].add(whole)
+        return whole
+
+
+def _has_effect(statement: ast.stmt) -> bool:
+    """A plain constant has none, and is described for the functions that name it."""
+    if isinstance(statement, ast.Import | ast.ImportFrom | ast.Pass):
+        return False
+    if not isinstance(statement, ast.Assign | ast.AnnAssign):
+        return True
+    targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
+    has_call = any(isinstance(node, ast.Call) for node in ast.walk(statement))
+    return has_call or not all(isinstance(target, ast.Name) for target in targets)
+
+
+def _overloads(function: FunctionType) -> list[Any]:
+    """What Numba compiles in place of the function."""
+    registered = numba.core.typing.templates.builtin_registry.globals
+    templates = (t for key, kind in registered if key is function for t in kind.templates)
+    names = ("_overload_func", "_jit_options", "_inline", "_strict", "prefer_literal")
+    return [[getattr(template, name, template) for name in names] for template in templates]
+
+
+def _content(cell: Any) -> Any:
+    try:
+        return cell.cell_contents
+    except ValueError:
+        return None

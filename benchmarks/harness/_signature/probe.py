@@ -1,0 +1,181 @@
+"""One series' signature, as named texts under each aspect, and the definitions that it rests on."""
+
+import importlib
+import os
+import shlex
+import sys
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from .. import guards
+from ..backends import Backend
+from ..case import Case
+from ..graphs import Graph
+from ..libraries import pt, pytensor
+from . import graph, recorders, runtime
+from .c_code import Modules
+from .outline import Outline
+from .python_code import Generated
+from .trace import FIRST_CALL, LATER_CALL, LINK, PRODUCE, Trace
+from .values import Describer, is_a
+
+Parts = dict[str, dict[str, str]]
+Found = tuple[Parts, set[str]]
+_SETTINGS = ("excluding", "trust_input", "by_keyword", "static_shapes", "calls_to_settle")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What a source says of a series, so that its signature can be found."""
+
+    # A call; a whole process that compiles; a process that stops short of that; or a plain count.
+    measures: Literal["call", "compile", "stage", "count"]
+    backend: Backend | None
+    case: Callable[[], Case | None]
+    # Equal for recipes that one process can answer together.
+    key: Hashable
+    stage: Callable[[Any, Any], float] | None = None
+
+
+class Probe:
+    """It changes PyTensor and the libraries for good, so each step needs a process of its own."""
+
+    def __init__(self, outline: Outline, scratch: Path, modules: Path) -> None:
+        self._outline, self._scratch = outline, scratch
+        self._inherited = dict(os.environ)
+        self._trace, self._generated = Trace(str(outline.site)), Generated()
+        self._modules = Modules(outline, self._trace, modules, self.tidy)
+        self._functions: list[Any] = []
+        self._seen: set[str] = set()
+
+    def import_pytensor(self) -> None:
+        # Empty caches, so that what runs does not depend on what has run before.
+        os.environ["PYTENSOR_FLAGS"] = f"base_compiledir={shlex.quote(str(self._scratch))}"
+        os.environ["NUMBA_CACHE_DIR"] = str(self._scratch / "numba")
+        self._modules.watch_compiler()
+        self._generated.watch()
+        self._trace.start()
+        importlib.import_module("pytensor.tensor")
+        guards.revision_is_the_labelled_one()
+        self._at_import = self.read()
+        # PyTensor imports these on first use, which would be a third of each fork's time.
+        for name in ("linalg", "sparse", "special"):
+            importlib.import_module(f"scipy.{name}")
+
+    def watch_functions(self) -> None:
+        """The first one really compiles, which shows the compiler's flags and the C runtime."""
+        mode = pytensor.compile.mode.Mode(linker="cvm", optimizer=None)
+        maker = type(pytensor.function([x := pt.vector()], x, mode=mode).maker)
+        self._modules.trace_generators()
+        self._modules.install()
+        create = maker.create
+
+        def linked(*arguments: Any, **options: Any) -> Any:
+            with self._trace.phase(LINK):
+                self._functions.append(create(*arguments, **options))
+            return self._functions[-1]
+
+        maker.create = linked
+        self._trace.wrap(maker, "__init__", PRODUCE)
+        rewriter = importlib.import_module("pytensor.graph.rewriting.basic").GraphRewriter
+        self._trace.wrap(rewriter, "rewrite", PRODUCE)
+
+    def load(self, backend: Backend) -> None:
+        """Import what each of the backend's series would."""
+        kind = getattr(recorders, backend.recorder)
+        self._recorder = kind(self._outline, self._trace, self._generated, self._modules)
+        self._recorder.install()
+        x = pt.vector()
+        backend.compile(Graph([x], x), _Plain)  # type: ignore[arg-type]
+        self._recorder.after_warm_up()
+        self._functions.clear()
+        self._modules.sources.clear()
+        # Once here, in place of once in each fork.
+        self.read()
+        runtime.sources(self._recorder, graph.GraphDescriber())
+
+    def of_stage(self, recipe: Recipe) -> dict[str, Found]:
+        """For its time, and for what it counts."""
+        assert recipe.stage
+        if not (case := recipe.case()):
+            return {"stage": ({"compiler": self._compiler(self._at_import)}, self._at_import)}
+        value = recipe.stage(case, recipe.backend)
+        self._trace.stop()
+        read, work = self.read(), {"workload": _work(case)}
+        return {
+            "stage": ({"compiler": self._compiler(read)} | work, read),
+            "count": ({"graph": {"its size": str(value)}} | work, read),
+        }
+
+    def of_function(self, recipe: Recipe, with_compiler: bool) -> dict[str, Found]:
+        """For a call of it, and for compiling it."""
+        case, recorder = recipe.case(), self._recorder
+        assert case and recipe.backend
+        function = recipe.backend.compile(case.symbolic(), case.workload)
+        recipe.backend.verify(function, case.workload)
+        graphs = graph.items_of(self._functions)
+        recorder.before_calls(function)
+        self._call(function, case)
+        self._trace.stop()
+        parts = {"graph": graphs, "generated code": recorder.code(), "workload": _work(case)}
+        parts["runtime"] = runtime.items_of(recorder, self._functions, self._inherited)
+        if any(hasattr(each.vm, "thunks") and is_a(each.vm, "VM") for each in self._functions):
+            parts["runtime"] |= self._native()
+        read = self.read() | recorder.definitions()
+        if not with_compiler:
+            return {"call": (parts, read)}
+        widest = read | self._outline.under(recorder.compiler_files)
+        whole = parts | {"compiler": self._compiler(widest)}
+        return {"call": (parts, read), "compile": (whole, widest)}
+
+    def tidy(self, text: str) -> str:
+        """Without the folders of this install and this process."""
+        text = text.replace(str(self._scratch), "SCRATCH")
+        return text.replace(str(self._outline.site.parent), "INSTALL")
+
+    def _call(self, function: Any, case: Case) -> None:
+        for phase in [FIRST_CALL] * case.workload.calls_to_settle + [LATER_CALL]:
+            given = case.copied_inputs()
+            named = dict(zip(case.names, given, strict=True)) if case.workload.by_keyword else {}
+            with self._trace.phase(phase):
+                function(*([] if named else given), **named)
+
+    def _native(self) -> dict[str, str]:
+        """The virtual machine, the compiler's flags, and PyTensor's Cython."""
+        items = {
+            "the virtual machine's C, and the compiler's flags": "\n".join(self._modules.commands)
+        }
+        files = (str(getattr(each, "__file__", "")) for each in list(sys.modules.values()))
+        if any(f.endswith(".so") and f.startswith(str(self._outline.site)) for f in files):
+            items |= self._texts(
+                {n for n in self._outline.texts if n.endswith((".pyx", ".pxd", ".pxi"))}
+            )
+        return items
+
+    def read(self) -> set[str]:
+        """The definitions that have run, and the files that have been imported."""
+        for code in self._trace.new_codes():
+            if file := self._outline.file_of(code):
+                name = f"{file}::{code.co_qualname.partition('.<locals>')[0]}"
+                self._seen.update([file, name] if name in self._outline.texts else [file])
+        return set(self._seen)
+
+    def _compiler(self, read: set[str]) -> dict[str, str]:
+        """No trace shows who reads a file that is not Python."""
+        data = {name for name in self._outline.texts if not name.partition("::")[0].endswith(".py")}
+        return self._texts(read | data)
+
+    def _texts(self, names: set[str]) -> dict[str, str]:
+        return {name: self._outline.texts[name] for name in names}
+
+
+class _Plain:
+    excluding, trust_input = (), False
+
+
+def _work(case: Case) -> dict[str, str]:
+    describe = Describer()
+    settings = describe({name: getattr(case.workload, name) for name in _SETTINGS})
+    return {"inputs": "\n".join(map(describe, case.inputs)), "settings": settings}

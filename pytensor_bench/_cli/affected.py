@@ -1,0 +1,20 @@
+from pytensor_bench._cli import revision_names, sides
+from pytensor_bench._cli.options import Options
+from pytensor_bench._measure.affected import between
+from pytensor_bench._measure.signature_diff import diff
+from pytensor_bench._measure.signer import Signer
+from pytensor_bench.reports import _affected
+
+
+def affected(base: str, head: str, from_merge_base: bool, diffs: bool, options: Options) -> int:
+    if from_merge_base:
+        base = revision_names.merge_base(base, head, options.repo)
+    ready = sides.prepare(*revision_names.pair(base, head, options.repo), options, "full")
+    signer = Signer()
+    found = between(signer, ready.base, ready.head, ready.series)
+    wanted = [each for each in ready.series if diffs and found.differences[each.name]]
+    before, after = signer.texts(ready.base, wanted), signer.texts(ready.head, wanted)
+    texts = {n: diff(before[n], after[n]) for n in after}
+    report = _affected.report(ready.base.label, ready.head.label, found, texts)
+    report.deliver(options.json_file, options.markdown_file)
+    return 0

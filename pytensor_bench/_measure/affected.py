@@ -1,0 +1,62 @@
+"""Which series run different code on two revisions, and which edits no series would notice."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from pytensor_bench._measure import catalogue
+from pytensor_bench._measure.signer import Signer, outline_of, surroundings
+from pytensor_bench._measure.target import Target
+from pytensor_bench._model.series import Series
+from pytensor_bench._model.signature import Signature, changed, differences
+
+
+@dataclass(frozen=True)
+class Affected:
+    # For each series, the items that differ under each aspect. It is empty for an identical one.
+    differences: dict[str, dict[str, list[str]]]
+    # Edited functions and files that no series runs.
+    not_executed: list[str] = field(default_factory=list)
+    # Those that series run only to make their functions, where no series times that.
+    not_timed: list[str] = field(default_factory=list)
+    # For each series that was looked at, how many of PyTensor's definitions it rests on.
+    sizes: dict[str, int] = field(default_factory=dict)
+    # The error of each series that raises the same one on both sides.
+    failing: dict[str, str] = field(default_factory=dict)
+
+
+def between(signer: Signer, base: Target, head: Target, chosen: Sequence[Series]) -> Affected:
+    edited = changed(outline_of(base), outline_of(head))
+    doubtful = [
+        series
+        for series in chosen
+        if edited or _surroundings(base, series) != _surroundings(head, series)
+    ]
+    before, after = signer.of(base, doubtful), signer.of(head, doubtful)
+    found = {name: differences(before[name], after[name]) for name in after}
+    signatures = [*before.values(), *after.values()]
+    executed = {name for name in edited if any(name in each.read for each in signatures)}
+    timed = {name for own in found.values() for names in own.values() for name in names}
+    return Affected(
+        {series.name: found.get(series.name, {}) for series in chosen},
+        _named(edited - executed, edited),
+        _named({name for name in executed - timed if _is_hidden(name, found, after)}, edited),
+        {name: len(each.read) for name, each in after.items()},
+        {n: each.known_failure for n, each in after.items() if each.known_failure and not found[n]},
+    )
+
+
+def _is_hidden(
+    name: str, found: dict[str, dict[str, list[str]]], head: dict[str, Signature]
+) -> bool:
+    """Whether some series runs it and is identical all the same."""
+    return any(name in each.read and not found[series] for series, each in head.items())
+
+
+def _named(names: set[str], edited: set[str]) -> list[str]:
+    """A file changes with the first line of each function in it, so those speak for it."""
+    with_functions = {name.partition("::")[0] for name in edited if "::" in name}
+    return sorted(names - with_functions)
+
+
+def _surroundings(target: Target, series: Series) -> object:
+    return surroundings(target, catalogue.as_on(target, series))

@@ -1,0 +1,189 @@
+"""Each series' signature on a revision: from the cache, or else from a worker."""
+
+import json
+import math
+import tempfile
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from pytensor_bench._measure import catalogue
+from pytensor_bench._measure.signature_cache import Outline, SignatureCache
+from pytensor_bench._measure.target import Target
+from pytensor_bench._measure.worker import BrokenError, Worker
+from pytensor_bench._measure.worker_pool import WorkerPool
+from pytensor_bench._model.series import Series
+from pytensor_bench._model.signature import FAILURE, Signature
+from pytensor_bench._system import cache, console, hardware
+from pytensor_bench._system.errors import BenchError, UnavailableError
+from pytensor_bench._system.storage import write_atomically
+from pytensor_bench._system.units import count
+from pytensor_bench.environments import compiler, isolation
+from pytensor_bench.environments.layers import Layer, ensure_layer
+
+# The worker ends each series at its own limit.
+_FOREVER_SECONDS = 10**6
+
+
+@dataclass
+class Signer:
+    is_quiet: bool = False
+    _caches: dict[str, SignatureCache] = field(default_factory=dict, init=False)
+
+    def of(self, target: Target, chosen: Sequence[Series]) -> dict[str, Signature]:
+        listed = [catalogue.as_on(target, series) for series in chosen]
+        found = self._probed(target, [series for series in listed if holds_pytensor(series)])
+        return {s.name: _whole(target, s, found.get(s.name, Signature())) for s in listed}
+
+    def texts(self, target: Target, chosen: Sequence[Series]) -> dict[str, Signature]:
+        """With texts in place of digests. They are large and seldom wanted, so none is kept."""
+        listed = [catalogue.as_on(target, series) for series in chosen]
+        found = self._ask(target, [s for s in listed if holds_pytensor(s)], keeps_texts=True)
+        return {s.name: _whole(target, s, found.get(s.name, Signature())) for s in listed}
+
+    def _probed(self, target: Target, chosen: list[Series]) -> dict[str, Signature]:
+        if not chosen:
+            return {}
+        setting, source = _setting(target), outline_of(target)
+        # A workload file can read anything, so nothing shows that it is the same as last time.
+        known = self._caches.setdefault(
+            setting, SignatureCache(setting, is_kept=not target.sources.workload_files)
+        )
+        found = known.find(source, {series.name for series in chosen})
+        found |= self._ask(target, [s for s in chosen if s.name not in found], keeps_texts=False)
+        known.keep(source, {name: each for name, each in found.items() if not each.failure})
+        return found
+
+    def _ask(self, target: Target, chosen: list[Series], keeps_texts: bool) -> dict[str, Signature]:
+        if chosen and not self.is_quiet:
+            console.note(f"Reading the code of {count(len(chosen), 'series')} on {target.label}")
+        found: dict[str, Signature] = {}
+        by_layer = defaultdict(list)
+        for series in chosen:
+            by_layer[series.layer].append(series)
+        for layer, members in by_layer.items():
+            try:
+                found |= _from_worker(target, layer, members, keeps_texts)
+            except (BrokenError, UnavailableError) as error:
+                found |= dict.fromkeys((s.name for s in members), Signature(failure=str(error)))
+        if any(each.failure for each in found.values()):
+            cache.require_space()
+        return {each.name: _unless_real(target, each, found[each.name]) for each in chosen}
+
+
+def holds_pytensor(series: Series) -> bool:
+    return series.subject == "pytensor" and series.role != "direct" and not series.skip
+
+
+def outline_of(target: Target) -> Outline:
+    path = target.install.folder / f"outline-{_digest_of_suite(target)}.json"
+    if not path.exists():
+        with Worker(target) as worker:
+            try:
+                found = worker.ask("outline", store=str(_outlines(target)))
+            except BrokenError as error:
+                cache.require_space()
+                raise BenchError(f"The source of {target.label} can't be read: {error}") from None
+        write_atomically(path, json.dumps(found))
+    return json.loads(path.read_bytes())
+
+
+def surroundings(target: Target, series: Series) -> dict[str, dict[str, str]]:
+    """The parts of a signature that are known without looking at PyTensor."""
+    stack = target.home_of(series).install.stack
+    packages = {
+        "the packages": "\n".join([stack.folder.name, *stack.era.lock]),
+        "the interpreter": _interpreter(stack.python),
+        "the compiler and the processor": compiler.identity(),
+        "the process's variables": str(isolation.FIXED | _numerical(isolation.inherited())),
+    }
+    if series.layer:
+        packages[series.layer] = " ".join(stack.layer_requirements)
+    work = {"its version": series.version, "its skip": series.skip or ""}
+    return {"dependencies": packages, "workload": work}
+
+
+def _unless_real(target: Target, series: Series, probed: Signature) -> Signature:
+    """An error may be the probe's own, so it counts only once a real call has failed as well."""
+    if not (probed.failure and probed.read):
+        return probed
+    key = cache.digest(series.name, series.version, probed.failure)
+    mark = cache.root() / "signatures" / f"failures-{_setting(target)}" / key
+    if not mark.exists():
+        with WorkerPool(target) as pool:
+            if pool.attempt(series, lambda worker: worker.prepare(series)).status != "broken":
+                return probed
+        write_atomically(mark, probed.failure)
+    return Signature({"runtime": {FAILURE: probed.failure}}, key, read=probed.read)
+
+
+def _whole(target: Target, series: Series, probed: Signature) -> Signature:
+    if probed.failure:
+        return probed
+    own = surroundings(target, series)
+    parts = {a: {**own.get(a, {}), **probed.parts.get(a, {})} for a in {*own, *probed.parts}}
+    digest = cache.digest(json.dumps(own, sort_keys=True), probed.digest or "")
+    return replace(probed, parts=parts, digest=digest)
+
+
+def _from_worker(
+    target: Target, layer: str | None, chosen: list[Series], keeps_texts: bool
+) -> dict[str, Signature]:
+    with Worker(target, layer) as worker, tempfile.TemporaryDirectory() as folder:
+        worker.ask(
+            "sign",
+            _FOREVER_SECONDS,
+            names=[series.name for series in chosen],
+            store=str(_outlines(target)),
+            folder=folder,
+            modules=str(compiler.objects_for(target.install.stack)),
+            cores=len(hardware.usable_cores()),
+            seconds=math.ceil(max(series.timeout for series in chosen)),
+            keeps_texts=keeps_texts,
+        )
+        replies = [json.loads(Path(folder, f"{n}.json").read_bytes()) for n in range(len(chosen))]
+    built = _build_of(ensure_layer(target.install.stack, layer)) if layer else ""
+    return {s.name: _signature(each, built) for s, each in zip(chosen, replies, strict=True)}
+
+
+def _build_of(layer: Layer) -> str:
+    return " ".join([layer.folder.name, *sorted(layer.variables)])
+
+
+def _signature(reply: dict[str, Any], layer: str) -> Signature:
+    if "failure" in reply:
+        return Signature(failure=reply["failure"], read=frozenset(reply.get("read", ())))
+    parts = reply["parts"] | ({"dependencies": {"the layer's build": layer}} if layer else {})
+    digest = cache.digest(json.dumps(parts, sort_keys=True))
+    return Signature(parts, digest, read=frozenset(reply["read"]))
+
+
+def _setting(target: Target) -> str:
+    stack = target.install.stack
+    variables = str(isolation.FIXED | _numerical(isolation.inherited()))
+    machine = compiler.identity(), _interpreter(stack.python), variables
+    return cache.digest(
+        stack.folder.name, *stack.layer_requirements, *machine, _digest_of_suite(target)
+    )
+
+
+def _numerical(variables: dict[str, str]) -> dict[str, str]:
+    return {n: v for n, v in variables.items() if n.startswith(("OPENBLAS_", "LD_", "CUDA_"))}
+
+
+def _interpreter(python: Path) -> str:
+    program = python.resolve()
+    return f"{program.name} of {program.stat().st_size} bytes"
+
+
+def _digest_of_suite(target: Target, pattern: str = "*") -> str:
+    folder = target.sources.benchmarks
+    files = sorted(p for p in folder.rglob(pattern) if p.is_file() and "__pycache__" not in p.parts)
+    return cache.digest(*(x for p in files for x in (str(p.relative_to(folder)), p.read_bytes())))
+
+
+def _outlines(target: Target) -> Path:
+    key = f"{target.era.python}-{_digest_of_suite(target, 'outline.py')}"
+    return cache.root() / "signatures" / f"outlines-{key}"

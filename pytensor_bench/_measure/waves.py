@@ -1,0 +1,84 @@
+"""Pairing only what differs, a wave at a time, until all of it is judged or the time is up."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from pytensor_bench._measure import budgets, pairing, priorities
+from pytensor_bench._measure.affected import Affected
+from pytensor_bench._measure.pairing import Budget, Comparison
+from pytensor_bench._measure.target import Target
+from pytensor_bench._model.series import Series
+from pytensor_bench._stats.rows import IDENTICAL, NOT_TIMED
+from pytensor_bench._system import console
+from pytensor_bench._system.units import count
+
+# Without a budget: no later wave is planned to end after the first, and none goes past the second.
+_USUAL_SECONDS, _MOST_SECONDS = 4 * 60, 13 * 60
+# Its series share their processes, and are all left unsettled if the time runs out.
+_LARGEST_WAVE, _SMALLEST_WAVE = 40, 4
+_Versions = dict[Target, dict[str, str]]
+
+
+@dataclass(frozen=True)
+class Plan:
+    # For each thing that differs, the series that stand for it.
+    witnesses: list[list[Series]]
+    # Timed if there is time, in this order.
+    others: list[Series]
+
+    @property
+    def first(self) -> list[Series]:
+        return list(dict.fromkeys(series for group in self.witnesses for series in group))
+
+
+def plan(chosen: Sequence[Series], affected: Affected, has_budget: bool) -> Plan:
+    """Nearly every edit changes all life-cycle series, so the others of those need a budget."""
+    differing = {s: affected.differences[s.name] for s in chosen if affected.differences[s.name]}
+    witnesses = priorities.witnesses(differing, affected.sizes)
+    first = {series for group in witnesses for series in group}
+    others = [s for s in differing if s not in first and (has_budget or s.role != "lifecycle")]
+    return Plan(witnesses, sorted(others, key=priorities.cost))
+
+
+def settle(
+    comparisons: Sequence[Comparison],
+    affected: Affected,
+    planned: Plan,
+    budget: float | None,
+    spent: float,
+    pair: Callable[[Sequence[Comparison], Budget], _Versions] = pairing.settle,
+    clock: Callable[[], float] = time.monotonic,
+) -> _Versions:
+    """Return what each side imported. `spent` is how long the command has run."""
+    by_series = {each.series: each for each in comparisons}
+    for each in comparisons:
+        each.untimed = NOT_TIMED if affected.differences[each.series.name] else IDENTICAL
+    first, started = planned.first, clock()
+    waiting, done = [*first, *planned.others], 0
+    usual, most = (budget, budget) if budget else (_USUAL_SECONDS, _MOST_SECONDS - spent)
+    versions: _Versions = defaultdict(dict)
+    while waiting and (elapsed := clock() - started) < most:
+        pace = max(budgets.SECONDS_FOR_EACH, elapsed / max(1, done))
+        affordable = int((usual - elapsed) / pace)
+        owed = [series for series in first if series in waiting]
+        if not owed and affordable < min(_SMALLEST_WAVE, len(waiting)):
+            break
+        wave = waiting[: min(_LARGEST_WAVE, max(affordable, len(owed)))]
+        # Slow series would hold up the quick ones' rounds.
+        wave = [each for each in wave if _is_slow(each) == _is_slow(wave[0])]
+        waiting, done = [each for each in waiting if each not in wave], done + len(wave)
+        console.note(f"Timing {count(len(wave), 'series')} that can differ")
+        for series in wave:
+            by_series[series].untimed = None
+        # What is still owed a first look keeps a share of the time.
+        share = max(0.5, len(wave) / len({*wave, *owed}))
+        own = replace(budgets.for_comparison(wave), most_seconds=(most - elapsed) * share)
+        for target, imported in pair([by_series[series] for series in wave], own).items():
+            versions[target] |= imported
+    return versions
+
+
+def _is_slow(series: Series) -> bool:
+    return series.layer is not None or series.caches != "usual"

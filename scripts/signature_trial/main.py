@@ -1,0 +1,68 @@
+"""Measure signatures against their targets. Exits 1 if one is missed."""
+
+import argparse
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from scripts.signature_trial import edits, soundness, timing
+from scripts.signature_trial.editing import Edit, append
+from scripts.signature_trial.soundness import Row
+from scripts.upstream import Upstream
+
+_BACKENDS = ("c", "numba", "jax")
+_PARTS = ("slowing", "harmless", "clone")
+# No signature can be carried over it.
+_NEW_CODE = Edit("an edit to what every series imports", "", append("tensor/math.py", "NEW = 1"))
+_NEW_DOCS = Edit("an edit to the docs", "", append("../README.rst", "A remark."))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("scripts/signatures", description=__doc__)
+    parser.add_argument("--part", choices=_PARTS, action="append", help="default: all")
+    parser.add_argument("--edit", default="", help="only the slowing edits with this in their name")
+    parser.add_argument("--repo", type=Path, help="a clone of PyTensor, for the rest of these")
+    parser.add_argument("--range", default="main~30..main", help="each against its parent")
+    parser.add_argument("--commit", action="append", default=[], help="one more; repeatable")
+    parser.add_argument("--bisect", nargs=2, metavar=("GOOD..BAD", "REGEX"))
+    is_met = True
+    for title, figure, target, is_good in _rows(parser.parse_args()):
+        verdict = f" [{target}{'' if is_good else ': MISSED'}]" if target else ""
+        print(f"{title}: {figure}{verdict}", flush=True)
+        is_met &= is_good
+    return 0 if is_met else 1
+
+
+def _rows(args: argparse.Namespace) -> Iterator[Row]:
+    parts = args.part or _PARTS
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        upstream = Upstream(scratch / "pytensor")
+        start = upstream.release(edits.RELEASE)
+        if "slowing" in parts:
+            yield from soundness.slowing(upstream, start, args.edit)
+            yield from () if args.edit else soundness.beside_the_source(scratch)
+        if "harmless" in parts:
+            yield from soundness.harmless(upstream, start, _BACKENDS)
+            yield soundness.itself(upstream, start, _BACKENDS, scratch)
+            yield timing.of_edit(upstream, start, _NEW_CODE, _BACKENDS, 60)
+            yield timing.of_edit(upstream, start, _NEW_DOCS, _BACKENDS, 5)
+    if args.repo and "clone" in parts:
+        yield from _on_clone(args)
+
+
+def _on_clone(args: argparse.Namespace) -> Iterator[Row]:
+    if args.bisect:
+        yield timing.search(args.repo, *args.bisect)
+    for commit in args.commit:
+        seconds, summary = timing.against_parent(args.repo, commit)
+        yield commit, f"{seconds:.0f} s; {summary}", "at most 15 min", seconds <= 900
+    if args.range:
+        core = timing.core(args.repo, args.range.rpartition("..")[2])
+        yield "compare --suite core", f"{core:.0f} s", "", True
+        yield from timing.history(args.repo, args.range, core)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,118 @@
+"""Whether anything that is slower is called identical, and whether harmless edits are."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from packaging.version import Version
+
+from pytensor_bench._cli.options import Options
+from pytensor_bench._measure import affected, catalogue, pairing
+from pytensor_bench._measure.signer import Signer
+from pytensor_bench._measure.target import Sources, Target
+from pytensor_bench._model.series import Series
+from pytensor_bench._revisions.revision import Release
+from pytensor_bench._system import bundle, cache
+from pytensor_bench._system.units import change, first_of
+from pytensor_bench.environments import eras
+from pytensor_bench.environments.installs import ensure_install
+from scripts.signature_trial import edits
+from scripts.upstream import Upstream
+
+# What was measured, the figure, the target, and whether it is met.
+Row = tuple[str, str, str, bool]
+_SLOWER = 1.05
+_WORKLOAD = """
+import numpy as np
+import pytensor.tensor as pt
+
+def build():
+    x = pt.vector("x")
+    return [x], pt.exp(x){}, [np.linspace(0, 1, 1000)]
+"""
+_DIGESTS = """
+import sys
+from pytensor_bench._cli.options import Options
+from pytensor_bench._measure.signer import Signer
+options = Options(repo=sys.argv[1], backends=sys.argv[3:])
+target = options.target(sys.argv[2])
+for name, signature in Signer().of(target, options.choose(target, "full")).items():
+    print(name, signature.digest)
+"""
+
+
+def slowing(upstream: Upstream, start: str, only: str) -> Iterator[Row]:
+    """One pair shows that each edit does slow its series."""
+    options = Options(repo=str(upstream.path))
+    for kind, own in edits.SLOWING.items():
+        for edit in (each for each in own if only in f"{kind}: {each.name}"):
+            base, head = map(options.target, edit.commits(upstream, start))
+            yield _row(f"{kind}: {edit.name}", base, head, edit.series)
+
+
+def beside_the_source(scratch: Path) -> Iterator[Row]:
+    """The workload, the packages and the interpreter."""
+    install, targets = ensure_install(Release.of(Version(edits.RELEASE))), []
+    for number, extra in enumerate(("", " + pt.gammaln(x + 1)")):
+        file = scratch / str(number) / "mine.py"
+        file.parent.mkdir()
+        file.write_text(_WORKLOAD.format(extra), encoding="utf-8")
+        targets.append(Target(install, Sources(bundle.BENCHMARKS, (file,))))
+    yield _row("the workload", targets[0], targets[1], "user.mine.time_c")
+    old, new = eras.all_eras()[:2]
+    release, sources = Release.of(new.first), Sources(bundle.BENCHMARKS)
+    base, head = (Target(ensure_install(release, era), sources) for era in (old, new))
+    found = _differences(base, head, _named(head, "overhead.Exp.time_c(True)"))
+    yield "the packages and the interpreter", found or "IDENTICAL", "differs", bool(found)
+
+
+def harmless(upstream: Upstream, start: str, backends: Sequence[str]) -> Iterator[Row]:
+    options = Options(repo=str(upstream.path), backends=backends)
+    for edit in edits.HARMLESS:
+        base, head = map(options.target, edit.commits(upstream, start))
+        found = affected.between(Signer(), base, head, options.choose(head, "full")).differences
+        differing = [name for name, own in found.items() if own]
+        yield edit.name, first_of(differing) or f"all {len(found)}", "identical", not differing
+
+
+def itself(upstream: Upstream, start: str, backends: Sequence[str], scratch: Path) -> Row:
+    """In a copy of the repository, with a cache that has nothing but the packages."""
+    elsewhere = scratch / "another cache"
+    elsewhere.mkdir()
+    for name in ("stacks", "extensions"):
+        (elsewhere / name).symlink_to(cache.root() / name)
+    copy = shutil.copytree(upstream.path, scratch / "another folder")
+    here, there = (
+        subprocess.check_output(
+            [sys.executable, "-c", _DIGESTS, repo, start, *backends],
+            env=os.environ | {"PYTENSOR_BENCH_CACHE": str(root)},
+            text=True,
+        ).splitlines()
+        for repo, root in ((upstream.path, cache.root()), (copy, elsewhere))
+    )
+    same = sum(a == b and not a.endswith("None") for a, b in zip(here, there, strict=True))
+    return "a revision, elsewhere", f"{same} of {len(here)}", "identical", same == len(here)
+
+
+def _row(title: str, base: Target, head: Target, name: str) -> Row:
+    series = _named(head, name)
+    found = _differences(base, head, series)
+    [comparison] = pairing.new_comparisons([series], base, head, False, None)
+    comparison = replace(comparison, wants_more=lambda pairs: not pairs.log_ratios)
+    pairing.settle([comparison], pairing.Budget(), is_quiet=True)
+    row = comparison.row
+    figure = f"{change(row.ratio) or row.reason}; {found or 'IDENTICAL'}"
+    return title, figure, "slower, and differs", bool(found) and (row.ratio or 0) > _SLOWER
+
+
+def _differences(base: Target, head: Target, series: Series) -> str:
+    signer = Signer(is_quiet=True)
+    return ", ".join(affected.between(signer, base, head, [series]).differences[series.name])
+
+
+def _named(target: Target, name: str) -> Series:
+    return next(each for each in catalogue.all_series(target) if each.name == name)

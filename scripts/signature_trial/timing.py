@@ -1,0 +1,70 @@
+"""How long the commands take on a clone of PyTensor, as a user runs them."""
+
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from pytensor_bench._revisions import git
+from pytensor_bench._system.units import change, first_of
+from scripts.signature_trial.editing import Edit
+from scripts.signature_trial.soundness import Row
+from scripts.upstream import Upstream
+
+
+def bench(*arguments: str | Path) -> tuple[float, Any]:
+    """The seconds that it took, and its report."""
+    with tempfile.TemporaryDirectory() as scratch:
+        report, started = Path(scratch, "report.json"), time.monotonic()
+        command = [sys.executable, "-m", "pytensor_bench", *arguments, "--json", report]
+        subprocess.run(command, stdout=sys.stderr, check=False)
+        return time.monotonic() - started, json.loads(report.read_bytes())
+
+
+def of_edit(upstream: Upstream, start: str, edit: Edit, backends: Sequence[str], most: int) -> Row:
+    """The base's signatures are known, and the head is new."""
+    options = [word for name in backends for word in ("--backend", name)]
+    seconds, _ = bench(
+        "affected", *edit.commits(upstream, start), "--repo", upstream.path, *options
+    )
+    return f"affected, after {edit.name}", f"{seconds:.1f} s", f"at most {most} s", seconds <= most
+
+
+def core(repo: Path, commit: str) -> float:
+    return bench("compare", f"{commit}^", commit, "--repo", repo, "--suite", "core")[0]
+
+
+def history(repo: Path, span: str, core_seconds: float) -> Iterator[Row]:
+    """Each commit against its parent, oldest first."""
+    times = []
+    for commit in git.lines(repo, "rev-list", "--first-parent", "--reverse", span):
+        seconds, summary = against_parent(repo, commit)
+        times.append(seconds)
+        yield commit[:9], f"{seconds:.0f} s; {summary}", "", True
+    for name, seconds, most in ("median", statistics.median(times), 2), ("longest", max(times), 15):
+        figure = f"{seconds:.0f} s, {seconds / core_seconds:.2f} of core"
+        yield f"the {name} of {len(times)}", figure, f"at most {most} min", seconds <= 60 * most
+
+
+def against_parent(repo: Path, commit: str) -> tuple[float, str]:
+    seconds, report = bench("compare", f"{commit}^", commit, "--repo", repo, "--affected")
+    rows = report["results"]
+    differing, timed = (sum(bool(row[key]) for row in rows) for key in ("differs", "samples"))
+    found = [
+        f"{row['benchmark']} {row['verdict']} {change(row['ratio'])}".strip()
+        for row in rows
+        if row["verdict"] in ("broken", "slower", "fixed", "faster")
+    ]
+    parts = [f"{differing} differ, {timed} timed", *found, report["not_done"] and "incomplete"]
+    return seconds, "; ".join(filter(None, parts))
+
+
+def search(repo: Path, span: str, pattern: str) -> Row:
+    seconds, report = bench("bisect", span, "--repo", repo, "-b", pattern)
+    named = first_of([each["after"][:9] for each in report["changes"]]) or "nothing"
+    return f"bisect {span}", f"{seconds:.0f} s; {named}", "at most 3 min", seconds <= 180

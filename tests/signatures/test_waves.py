@@ -1,0 +1,81 @@
+"""What is timed first, and what is left, on a made-up clock."""
+
+from dataclasses import replace
+from types import SimpleNamespace
+
+from pytensor_bench._measure import pairing, waves
+from pytensor_bench._measure.affected import Affected
+from pytensor_bench._stats.rows import IDENTICAL, NOT_TIMED
+from pytensor_bench._store import listing
+from pytensor_bench.reports.comparison import with_affected
+
+WRAPPER = {"runtime": ["Function.__call__"]}
+CALLS = [f"a.W{number}.time_c" for number in range(300)]
+
+
+def case(differences, budget=None, seconds_each=7.5, **sizes):
+    """The series in each wave, each one's row, the seconds, and why the job was not done."""
+    chosen = [
+        listing.described(n, "1", "bytes" if "Memory" in n else "seconds") for n in differences
+    ]
+    chosen = [replace(each, caches="cold") if "Cold" in each.name else each for each in chosen]
+    found = Affected(differences, sizes={n: sizes.get(n.split(".")[1], 9) for n in differences})
+    planned = waves.plan(chosen, found, bool(budget))
+    comparisons = pairing.new_comparisons(chosen, None, None, False, None)
+    seen = SimpleNamespace(waves=[], seconds=0.0)
+
+    def pair(wave, own):
+        seen.waves.append([each.series.name for each in wave])
+        seen.seconds += min(own.most_seconds, seconds_each * len(wave))
+        for each in wave:
+            each.samples.append(([1], [1]))
+        return {}
+
+    waves.settle(comparisons, found, planned, budget, 60, pair, lambda: seen.seconds)
+    seen.rows = {each.series.name: each.row for each in comparisons}
+    results = [
+        {"benchmark": c.series.name, "verdict": c.row.verdict, "samples": c.samples}
+        for c in comparisons
+    ]
+    seen.not_done = with_affected({"results": results, "not_done": None}, found, planned)[
+        "not_done"
+    ]
+    return seen
+
+
+def test_a_few_that_differ_are_all_timed_together_and_nothing_else_is():
+    seen = case({name: WRAPPER if name in CALLS[:5] else {} for name in CALLS})
+    assert seen.waves == [CALLS[:5]] and not seen.not_done
+    assert all(seen.rows[name] == IDENTICAL for name in CALLS[5:])
+
+
+def test_when_all_differ_the_simplest_with_each_difference_come_first_and_the_rest_are_left():
+    differences = dict.fromkeys(CALLS, WRAPPER) | {CALLS[250]: WRAPPER | {"graph": ["Scan"]}}
+    seen = case(differences, W299=1)
+    assert seen.waves[0][:2] == [CALLS[299], CALLS[250]]
+    assert seen.seconds <= 240 and not seen.not_done
+    timed = {name for wave in seen.waves for name in wave}
+    assert {name for name, row in seen.rows.items() if row == NOT_TIMED} == {*CALLS} - timed
+
+
+def test_a_budget_that_is_large_enough_times_all():
+    seen = case(dict.fromkeys([*CALLS, "a.A.track_c", "a.B.track_c"], WRAPPER), budget=9999)
+    assert NOT_TIMED not in seen.rows.values()
+
+
+def test_an_edit_to_the_compiler_is_timed_once_for_time_and_once_for_memory():
+    names = ["a.Cold.track_c", "a.Rewrite.track_c", "a.Rewrite.track_numba", "a.Memory.track_c"]
+    seen = case({name: {"compiler": ["function"]} for name in names})
+    assert seen.waves == [["a.Rewrite.track_c", "a.Memory.track_c"]]
+
+
+def test_new_generated_code_is_compiled_from_cold_too():
+    names = ["a.W.time_c", "a.Cold.track_c"]
+    seen = case({name: {"generated code": ["C of Sum"]} for name in names})
+    assert seen.waves == [names[:1], names[1:]]
+
+
+def test_a_difference_that_no_series_was_timed_for_makes_the_report_incomplete():
+    seen = case({name: {"graph": [name]} for name in CALLS}, seconds_each=30)
+    assert seen.seconds + 60 <= 15 * 60
+    assert "timed in no series" in seen.not_done
