@@ -138,7 +138,7 @@ SLOWING = {
             "another virtual machine for Scan's body",
             _FIBONACCI,
             begin(
-                "scan/op.py", "Scan.link_mode", "return link_only_mode(VMLinker(use_cloop=False))"
+                "scan/op.py", "Scan.link_mode", "return link_only_mode(VMLinker(c_thunks=False))"
             ),
         ),
     ],
@@ -162,18 +162,27 @@ SLOWING = {
         ),
         Edit(
             "a file of C that an Op includes",
-            _on("c", "kernels.GammaincGradient", "16"),
-            swap("scalar/c_code/gamma.c", "{", "{" + _C_SPIN, "DEVICE double GammaP"),
+            _running_sum("c"),
+            swap("tensor/spin.c", "spin < 1;", "spin < 20000;"),
+            (
+                append("tensor/spin.c", _C_SPIN.replace("20000", "1")),
+                append(
+                    "tensor/extra_ops.py",
+                    """
+                    SPIN = open(__file__.replace("extra_ops.py", "spin.c")).read()
+                    CumOp.c_code = lambda *a, plain=CumOp.c_code: "{" + SPIN + "}" + plain(*a)
+                    """,
+                ),
+            ),
         ),
         Edit("the compiler's flags", _sum("c"), swap("link/c/basic.py", '["-O3"]', '["-O0"]')),
         Edit(
             "the BLAS that is used",
-            _on("c", "kernels.MatrixProduct", "4"),
-            swap(
-                "tensor/blas/c_code/alt_blas_template.c",
-                "{",
-                "{" + _C_SPIN,
-                "void %(precision)sgemm_(",
+            _on("c", "kernels.MatrixProduct", "256"),
+            begin(
+                "tensor/blas/gemm.py",
+                "Dot22.perform",
+                "return output_storage[0].__setitem__(0, np.einsum('ij,jk', *inputs))",
             ),
         ),
     ],
@@ -244,12 +253,17 @@ SLOWING = {
                 "data = np.stack([data] * 16, -1)[..., 0] if np.ndim(data) == 2 else data",
             ),
         ),
-        Edit("a config default", _sum("numba"), swap(_CONFIG, "(True)", "(False)", '"numba__fast')),
-        Edit("fastmath's flags", _sum("numba"), swap(f"{_NUMBA}/basic.py", '"reassoc",', "")),
+        Edit("a config default", _FIBONACCI, swap(_CONFIG, "(False)", "(True)", '"profile",')),
+        Edit(
+            "fastmath's flags",
+            _running_sum("numba"),
+            swap(f"{_NUMBA}/basic.py", '"reassoc",', ""),
+            (begin(_EXTRA, "numba_funcify_CumOp.cumop", "x = x + 1e-300 * np.ones(20000).sum()"),),
+        ),
         Edit(
             "bounds checks",
             _sum("numba"),
-            swap(f"{_NUMBA}/elemwise.py", "False", "True", "njit(careduce_py_fn"),
+            begin(f"{_NUMBA}/basic.py", "numba_njit", "kwargs['boundscheck'] = True"),
         ),
         Edit(
             "a setting of Numba's",

@@ -75,7 +75,8 @@ def test_a_revision_that_can_not_be_read_is_never_identical(repo):
     assert all(list(each) == [UNKNOWN] for each in found.values())
 
 
-def test_on_the_oldest_era_only_the_backend_that_was_edited_differs(repo):
+def test_on_the_oldest_era_only_the_backend_that_was_edited_differs(tmp_path):
+    repo = Upstream(tmp_path / "pytensor")
     start = repo.release("2.26.4")
     change = begin("link/numba/dispatch/vectorize_codegen.py", "make_outputs", "sum(range(9))")
     numba = between(repo, Edit("slow", "", change), FEW, start).differences

@@ -27,7 +27,7 @@ def case(differences, budget=None, seconds_each=7.5, **sizes):
     def pair(wave, own):
         seen.waves.append([each.series.name for each in wave])
         seen.seconds += min(own.most_seconds, seconds_each * len(wave))
-        for each in wave:
+        for each in wave[: int(own.most_seconds / seconds_each)]:
             each.samples.append(([1], [1]))
         return {}
 

@@ -18,7 +18,7 @@ _NOISE = frozenset().union(
     ("trace", "imported_by", "removed_by", "auto_name", "name", "_name"),
     ("call_counts", "call_times", "profile", "import_time", "_compile_start"),
     ("total_time_linker", "total_fct_exec_time", "total_graph_rewrite_time"),
-    ("_hash", "_hashval", "_cmodule_key", "_c_code", "_abc_impl"),
+    ("_hash", "_hashval", "_hash_inner_graph", "_cmodule_key", "_c_code", "_abc_impl"),
 )
 # These are described apart, or have done their work by the time that a function exists.
 _BY_NAME_ALONE = frozenset().union(
