@@ -59,4 +59,4 @@ def _named(names: set[str], edited: set[str]) -> list[str]:
 
 
 def _surroundings(target: Target, series: Series) -> object:
-    return surroundings(target, catalogue.as_on(target, series))
+    return target.sources, surroundings(target, catalogue.as_on(target, series))

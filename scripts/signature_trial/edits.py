@@ -135,6 +135,18 @@ SLOWING = {
             begin("tensor/linalg/decomposition/cholesky.py", "Cholesky.perform", _SPIN),
         ),
         Edit(
+            "a perform method that Numba falls back on",
+            _running_sum("numba"),
+            begin("tensor/extra_ops.py", "CumOp.perform", _SPIN),
+            (
+                begin(
+                    _EXTRA,
+                    "numba_funcify_CumOp",
+                    "return numba_basic.generate_fallback_impl(op, node, **kwargs)",
+                ),
+            ),
+        ),
+        Edit(
             "another virtual machine for Scan's body",
             _FIBONACCI,
             begin(
@@ -262,7 +274,7 @@ SLOWING = {
         ),
         Edit(
             "bounds checks",
-            _sum("numba"),
+            _on("numba", "kernels.Gather", "500000"),
             begin(f"{_NUMBA}/basic.py", "numba_njit", "kwargs['boundscheck'] = True"),
         ),
         Edit(

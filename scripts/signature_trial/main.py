@@ -25,6 +25,7 @@ def main() -> int:
     parser.add_argument("--repo", type=Path, help="a clone of PyTensor, for the rest of these")
     parser.add_argument("--range", default="main~30..main", help="each against its parent")
     parser.add_argument("--commit", action="append", default=[], help="one more; repeatable")
+    parser.add_argument("--first-use", metavar="COMMIT", help="one more, with empty caches")
     parser.add_argument("--bisect", nargs=2, metavar=("GOOD..BAD", "REGEX"))
     is_met = True
     for title, figure, target, is_good in _rows(parser.parse_args()):
@@ -53,15 +54,15 @@ def _rows(args: argparse.Namespace) -> Iterator[Row]:
 
 
 def _on_clone(args: argparse.Namespace) -> Iterator[Row]:
+    if args.range:
+        yield from timing.history(args.repo, args.range)
     if args.bisect:
         yield timing.search(args.repo, *args.bisect)
     for commit in args.commit:
         seconds, summary = timing.against_parent(args.repo, commit)
         yield commit, f"{seconds:.0f} s; {summary}", "at most 15 min", seconds <= 900
-    if args.range:
-        core = timing.core(args.repo, args.range.rpartition("..")[2])
-        yield "compare --suite core", f"{core:.0f} s", "", True
-        yield from timing.history(args.repo, args.range, core)
+    if args.first_use:
+        yield timing.first_use(args.repo, args.first_use)
 
 
 if __name__ == "__main__":

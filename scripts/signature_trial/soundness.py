@@ -80,11 +80,8 @@ def harmless(upstream: Upstream, start: str, backends: Sequence[str]) -> Iterato
 
 
 def itself(upstream: Upstream, start: str, backends: Sequence[str], scratch: Path) -> Row:
-    """In a copy of the repository, with a cache that has nothing but the packages."""
-    elsewhere = scratch / "another cache"
-    elsewhere.mkdir()
-    for name in ("stacks", "extensions"):
-        (elsewhere / name).symlink_to(cache.root() / name)
+    """In a copy of the repository, with a new cache."""
+    elsewhere = new_cache(scratch / "another cache")
     copy = shutil.copytree(upstream.path, scratch / "another folder")
     here, there = (
         subprocess.check_output(
@@ -96,6 +93,15 @@ def itself(upstream: Upstream, start: str, backends: Sequence[str], scratch: Pat
     )
     same = sum(a == b and not a.endswith("None") for a, b in zip(here, there, strict=True))
     return "a revision, elsewhere", f"{same} of {len(here)}", "identical", same == len(here)
+
+
+def new_cache(folder: Path) -> Path:
+    """It has nothing but the packages."""
+    folder.mkdir()
+    for name in ("stacks", "layers"):
+        (cache.root() / name).mkdir(exist_ok=True)
+        (folder / name).symlink_to(cache.root() / name)
+    return folder
 
 
 def _row(title: str, base: Target, head: Target, name: str) -> Row:

@@ -1,6 +1,7 @@
 """How long the commands take on a clone of PyTensor, as a user runs them."""
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -9,11 +10,12 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 from pytensor_bench._revisions import git
 from pytensor_bench._system.units import change, first_of
 from scripts.signature_trial.editing import Edit
-from scripts.signature_trial.soundness import Row
+from scripts.signature_trial.soundness import Row, new_cache
 from scripts.upstream import Upstream
 
 
@@ -35,19 +37,17 @@ def of_edit(upstream: Upstream, start: str, edit: Edit, backends: Sequence[str],
     return f"affected, after {edit.name}", f"{seconds:.1f} s", f"at most {most} s", seconds <= most
 
 
-def core(repo: Path, commit: str) -> float:
-    return bench("compare", f"{commit}^", commit, "--repo", repo, "--suite", "core")[0]
-
-
-def history(repo: Path, span: str, core_seconds: float) -> Iterator[Row]:
+def history(repo: Path, span: str) -> Iterator[Row]:
     """Each commit against its parent, oldest first."""
     times = []
     for commit in git.lines(repo, "rev-list", "--first-parent", "--reverse", span):
         seconds, summary = against_parent(repo, commit)
         times.append(seconds)
         yield commit[:9], f"{seconds:.0f} s; {summary}", "", True
+    core, _ = bench("compare", f"{commit}^", commit, "--repo", repo, "--suite", "core")
+    yield "compare --suite core", f"{core:.0f} s", "", True
     for name, seconds, most in ("median", statistics.median(times), 2), ("longest", max(times), 15):
-        figure = f"{seconds:.0f} s, {seconds / core_seconds:.2f} of core"
+        figure = f"{seconds:.0f} s, {seconds / core:.2f} of core"
         yield f"the {name} of {len(times)}", figure, f"at most {most} min", seconds <= 60 * most
 
 
@@ -62,6 +62,14 @@ def against_parent(repo: Path, commit: str) -> tuple[float, str]:
     ]
     parts = [f"{differing} differ, {timed} timed", *found, report["not_done"] and "incomplete"]
     return seconds, "; ".join(filter(None, parts))
+
+
+def first_use(repo: Path, commit: str) -> Row:
+    with tempfile.TemporaryDirectory() as scratch:
+        empty = new_cache(Path(scratch, "cache"))
+        with mock.patch.dict(os.environ, PYTENSOR_BENCH_CACHE=str(empty)):
+            seconds, summary = against_parent(repo, commit)
+    return f"{commit}, as a machine's first use", f"{seconds:.0f} s; {summary}", "", True
 
 
 def search(repo: Path, span: str, pattern: str) -> Row:

@@ -37,6 +37,7 @@ def between(repo, edit, patterns=None, start=None):
         ("a JAX dispatch", "generated code"),
         ("a rewrite that no longer fires", "graph"),
         ("another virtual machine for Scan's body", "runtime"),
+        ("a perform method that Numba falls back on", "runtime"),
         ("an included header", "runtime"),
         ("another module's constant", "runtime"),
         ("the contents of an array", "generated code"),

@@ -14,7 +14,7 @@ from . import python_code
 from .graph import GraphDescriber
 from .outline import Outline, digest
 from .python_code import Generated
-from .values import is_own, name_of
+from .values import is_own, is_plain, name_of
 
 _IMPORTS_NUMBA = re.compile(r"^ *(from|import) (numba|llvmlite)\b", re.M)
 _USERS_FILE = "workload"
@@ -105,7 +105,8 @@ class Reach(GraphDescriber):
         held = [_content(cell) for cell in function.__closure__ or ()]
         state = self([held, function.__defaults__, function.__kwdefaults__, _overloads(function)])
         used = {name for each in python_code.nested(code) for name in each.co_names}
-        self.runs_python |= "objmode" in used
+        # Names are followed into object mode too, but not the methods of an object such as an Op.
+        self.runs_python |= "objmode" in used and not (names and is_plain(held))
         for name in names:
             # The function around a closure has run already, and Numba has no use for its names.
             is_closure = "<locals>" in code.co_qualname and "globals" not in used

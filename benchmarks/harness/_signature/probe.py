@@ -131,8 +131,8 @@ class Probe:
         return {"call": (parts, read), "compile": (whole, widest)}
 
     def tidy(self, text: str) -> str:
-        """Without the folders of this install and this process."""
-        text = text.replace(str(self._scratch), "SCRATCH")
+        """Without the folders of this era, this install and this process."""
+        text = text.replace(str(self._scratch), "SCRATCH").replace(sys.prefix, "ERA")
         return text.replace(str(self._outline.site.parent), "INSTALL")
 
     def _call(self, function: Any, case: Case) -> None:
