@@ -20,6 +20,7 @@ from pytensor_bench.reports import _affected
 from pytensor_bench.reports.document import Block, Code, Folded, Heading, Report, Table
 
 _MOST_COMMANDS = 10
+_LEFT = "The series that were not timed"
 _WORDS = (*WORST_FIRST[:2], "failing", "not measured", *WORST_FIRST[2:], "not timed", "identical")
 Data = Mapping[str, Any]
 
@@ -88,7 +89,9 @@ def report(data: Data) -> Report:
         f"{data['error_rate']:.0%}. Measured in {data['seconds']:.0f} s."
     )
     blocks += [*_untimed(data), method if rows else f"It took {data['seconds']:.0f} s."]
-    return Report(blocks, blocks, data)
+    # A terminal can't fold, and the JSON has them too.
+    shown = [each for each in blocks if getattr(each, "summary", "") != _LEFT]
+    return Report(shown, blocks, data)
 
 
 def exactly(name: str) -> list[str]:
@@ -114,9 +117,9 @@ def _untimed(data: Data) -> list[Block]:
     if left := [row for row in data["results"] if row["reason"] == NOT_TIMED.reason]:
         table = [(row["benchmark"], ", ".join(row["differs"])) for row in left]
         blocks += [
-            f"Not timed: {count(len(left), 'series')} whose code differs. The simplest ones "
-            "with each difference came first. To time more, give --budget.",
-            Folded("The series that were not timed", [Table(["benchmark", "differs in"], table)]),
+            f"Not timed, though the code differs: {first_of([name for name, _ in table])}. The "
+            "simplest series with each difference came first. To time more, give --budget.",
+            Folded(_LEFT, [Table(["benchmark", "differs in"], table)]),
         ]
     return [*blocks, *_affected.blind_spots(data)]
 

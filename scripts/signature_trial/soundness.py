@@ -38,7 +38,7 @@ _DIGESTS = """
 import sys
 from pytensor_bench._cli.options import Options
 from pytensor_bench._measure.signer import Signer
-options = Options(repo=sys.argv[1], backends=sys.argv[3:])
+options = Options(repo=sys.argv[1])
 target = options.target(sys.argv[2])
 for name, signature in Signer().of(target, options.choose(target, "full")).items():
     print(name, signature.digest)
@@ -79,13 +79,13 @@ def harmless(upstream: Upstream, start: str, backends: Sequence[str]) -> Iterato
         yield edit.name, first_of(differing) or f"all {len(found)}", "identical", not differing
 
 
-def itself(upstream: Upstream, start: str, backends: Sequence[str], scratch: Path) -> Row:
+def itself(upstream: Upstream, start: str, scratch: Path) -> Row:
     """In a copy of the repository, with a new cache."""
     elsewhere = new_cache(scratch / "another cache")
     copy = shutil.copytree(upstream.path, scratch / "another folder")
     here, there = (
         subprocess.check_output(
-            [sys.executable, "-c", _DIGESTS, repo, start, *backends],
+            [sys.executable, "-c", _DIGESTS, repo, start],
             env=os.environ | {"PYTENSOR_BENCH_CACHE": str(root)},
             text=True,
         ).splitlines()

@@ -82,5 +82,6 @@ def test_on_the_oldest_era_only_the_backend_that_was_edited_differs(tmp_path):
     change = begin("link/numba/dispatch/vectorize_codegen.py", "make_outputs", "sum(range(9))")
     numba = between(repo, Edit("slow", "", change), FEW, start).differences
     assert [name for name in numba if numba[name]] == ["overhead.Exp.time_numba(True)"]
-    again = between(repo, Edit("same", "", append("tensor/math.py", "NEW = 1")), FEW, start)
-    assert not any(again.differences.values())
+    edit = Edit("same", "", append("tensor/math.py", "NEW = 1"))
+    again = between(repo, edit, [*FEW, r"Exp\.time_torch\(True"], start).differences
+    assert len(again) == 5 and not any(again.values())

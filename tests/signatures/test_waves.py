@@ -22,7 +22,7 @@ def case(differences, budget=None, seconds_each=7.5, **sizes):
     found = Affected(differences, sizes={n: sizes.get(n.split(".")[1], 9) for n in differences})
     planned = waves.plan(chosen, found, bool(budget))
     comparisons = pairing.new_comparisons(chosen, None, None, False, None)
-    seen = SimpleNamespace(waves=[], seconds=0.0)
+    seen = SimpleNamespace(waves=[], seconds=0.0, comparisons=comparisons)
 
     def pair(wave, own):
         seen.waves.append([each.series.name for each in wave])
@@ -73,6 +73,13 @@ def test_new_generated_code_is_compiled_from_cold_too():
     names = ["a.W.time_c", "a.Cold.track_c"]
     seen = case({name: {"generated code": ["C of Sum"]} for name in names})
     assert seen.waves == [names[:1], names[1:]]
+
+
+def test_a_whole_compile_gets_more_than_one_pair_only_if_it_looks_like_a_large_change():
+    [cold] = case({"a.Cold.track_c": {"graph": ["Sum"]}}).comparisons
+    for log_ratio, is_open in ((0.05, False), (0.3, True)):
+        cold.pairs.log_ratios[:] = [log_ratio]
+        assert cold.is_open == is_open
 
 
 def test_a_difference_that_no_series_was_timed_for_makes_the_report_incomplete():

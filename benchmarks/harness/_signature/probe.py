@@ -44,7 +44,7 @@ class Probe:
 
     def __init__(self, outline: Outline, scratch: Path, modules: Path) -> None:
         self._outline, self._scratch = outline, scratch
-        self._inherited = dict(os.environ)
+        self._inherited, self._folder = dict(os.environ), str(Path.cwd())
         self._trace, self._generated = Trace(str(outline.site)), Generated()
         self._modules = Modules(outline, self._trace, modules, self.tidy)
         self._functions: list[Any] = []
@@ -133,7 +133,8 @@ class Probe:
     def tidy(self, text: str) -> str:
         """Without the folders of this era, this install and this process."""
         text = text.replace(str(self._scratch), "SCRATCH").replace(sys.prefix, "ERA")
-        return text.replace(str(self._outline.site.parent), "INSTALL")
+        text = text.replace(str(self._outline.site.parent), "INSTALL")
+        return text.replace(self._folder, "FOLDER")
 
     def _call(self, function: Any, case: Case) -> None:
         for phase in [FIRST_CALL] * case.workload.calls_to_settle + [LATER_CALL]:
