@@ -90,6 +90,15 @@ SLOWING = {
             swap(_EXTRA, "return np.cumsum(x)", _REPEATED_SUM.format(50)),
         ),
         Edit(
+            "a helper whose name starts with underscores",
+            _running_sum("numba"),
+            swap(_EXTRA, "return np.cumsum(x)", _REPEATED_SUM.format(50), "def __total"),
+            (
+                swap(_EXTRA, "return np.cumsum(x)", "return __total(x)"),
+                append(_EXTRA, "@numba_basic.numba_njit\ndef __total(x): return np.cumsum(x)"),
+            ),
+        ),
+        Edit(
             "an Op's C",
             _running_sum("c"),
             append(

@@ -33,6 +33,7 @@ def between(repo, edit, patterns=None, start=None):
     [
         ("a method that emits the loop's body", "generated code"),
         ("a patch to Numba", "generated code"),
+        ("a helper whose name starts with underscores", "generated code"),
         ("an Op's C", "generated code"),
         ("a JAX dispatch", "generated code"),
         ("a rewrite that no longer fires", "graph"),

@@ -1,6 +1,7 @@
 import pytest
 
 from benchmarks.harness._signature.outline import definitions, without_c_comments
+from benchmarks.harness._signature.python_code import named_in
 from pytensor_bench._measure.signature_cache import Known, SignatureCache
 from pytensor_bench._model.signature import Signature, changed, differences
 
@@ -76,3 +77,13 @@ def test_two_signatures_that_could_not_be_found_differ():
     failed = Signature(failure="crashed")
     assert list(differences(failed, failed)) == ["unknown"]
     assert differences(SIGNATURE, SIGNATURE) == {}
+
+
+@pytest.mark.parametrize("name", ["__hidden", "__call__", "trace", "profile", "name", "größe"])
+def test_a_function_that_is_named_is_followed_whatever_its_name(name):
+    assert named_in(f"return {name}(x)", {name: len}, imports=False) == {name: len}
+
+
+def test_a_counter_or_a_path_that_is_named_is_left_out():
+    namespace = {"import_time": 0.3, "__file__": "a.py", "LIMIT": 2}
+    assert named_in("import_time + LIMIT, __file__", namespace, imports=False) == {"LIMIT": 2}

@@ -11,9 +11,9 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from .outline import without_docstrings
-from .values import is_noise, is_own
+from .values import is_bookkeeping, is_own
 
-_DOTTED_NAME = re.compile(r"(?<![\w.])[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*")
+_DOTTED_NAME = re.compile(r"(?<![\w.])[^\W\d]\w*(?:\.[^\W\d]\w*)*")
 _LOCAL_IMPORT = re.compile(
     r"^ *(?:from (pytensor[\w.]*) import .*|import (pytensor[\w.]*).*)$", re.M
 )
@@ -92,7 +92,7 @@ def named_in(text: str, namespace: dict[str, Any], imports: bool) -> dict[str, A
                 if not (is_holder and name in vars(value)):
                     break
                 path, value = f"{path}.{name}", vars(value)[name]
-            if not is_noise(path.rpartition(".")[2]):
+            if not is_bookkeeping(path.rpartition(".")[2], value):
                 values[path] = value
     return values
 

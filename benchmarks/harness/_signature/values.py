@@ -127,7 +127,17 @@ def is_plain(value: Any) -> bool:
 
 
 def is_noise(name: str) -> bool:
-    return name in _NOISE or name.startswith("__")
+    return name in _NOISE or _is_pythons(name)
+
+
+def is_bookkeeping(name: str, value: Any) -> bool:
+    """Of a global. Only a counter is left out by its name, since a function could have any."""
+    is_counter = name in _NOISE and isinstance(value, int | float)
+    return not callable(value) and (is_counter or _is_pythons(name))
+
+
+def _is_pythons(name: str) -> bool:
+    return name.startswith("__") and name.endswith("__")
 
 
 def attributes_of(value: Any) -> dict[str, Any]:
