@@ -164,8 +164,9 @@ def _setting(target: Target) -> str:
     stack = target.install.stack
     variables = str(isolation.FIXED | _numerical(isolation.inherited()))
     machine = compiler.identity(), _interpreter(stack.python), variables
+    files = (x for path in target.sources.workload_files for x in (str(path), path.read_bytes()))
     return cache.digest(
-        stack.folder.name, *stack.layer_requirements, *machine, _digest_of_suite(target)
+        stack.folder.name, *stack.layer_requirements, *machine, _digest_of_suite(target), *files
     )
 
 

@@ -51,22 +51,27 @@ def slowing(upstream: Upstream, start: str, only: str) -> Iterator[Row]:
     for kind, own in edits.SLOWING.items():
         for edit in (each for each in own if only in f"{kind}: {each.name}"):
             base, head = map(options.target, edit.commits(upstream, start))
-            yield _row(f"{kind}: {edit.name}", base, head, edit.series)
+            yield _row(f"{kind}: {edit.name}", base, head, _named(head, edit.series))
 
 
-def beside_the_source(scratch: Path) -> Iterator[Row]:
-    """The workload, the packages and the interpreter."""
+def two_workloads(scratch: Path) -> tuple[Target, Target, Series]:
+    """Of one name, on one release. The second does more."""
     install, targets = ensure_install(Release.of(Version(edits.RELEASE))), []
     for number, extra in enumerate(("", " + pt.gammaln(x + 1)")):
         file = scratch / str(number) / "mine.py"
         file.parent.mkdir()
         file.write_text(_WORKLOAD.format(extra), encoding="utf-8")
         targets.append(Target(install, Sources(bundle.BENCHMARKS, (file,))))
-    yield _row("the workload", targets[0], targets[1], "user.mine.time_c")
+    return targets[0], targets[1], _named(targets[1], "user.mine.time_c")
+
+
+def beside_the_source(scratch: Path) -> Iterator[Row]:
+    """The workload, the packages and the interpreter."""
+    yield _row("the workload", *two_workloads(scratch))
     old, new = eras.all_eras()[:2]
     release, sources = Release.of(new.first), Sources(bundle.BENCHMARKS)
     base, head = (Target(ensure_install(release, era), sources) for era in (old, new))
-    found = _differences(base, head, _named(head, "overhead.Exp.time_c(True)"))
+    found = differences_of(base, head, _named(head, "overhead.Exp.time_c(True)"))
     yield "the packages and the interpreter", found or "IDENTICAL", "differs", bool(found)
 
 
@@ -104,9 +109,8 @@ def new_cache(folder: Path) -> Path:
     return folder
 
 
-def _row(title: str, base: Target, head: Target, name: str) -> Row:
-    series = _named(head, name)
-    found = _differences(base, head, series)
+def _row(title: str, base: Target, head: Target, series: Series) -> Row:
+    found = differences_of(base, head, series)
     [comparison] = pairing.new_comparisons([series], base, head, False, None)
     comparison = replace(comparison, wants_more=lambda pairs: not pairs.log_ratios)
     pairing.settle([comparison], pairing.Budget(), is_quiet=True)
@@ -115,7 +119,7 @@ def _row(title: str, base: Target, head: Target, name: str) -> Row:
     return title, figure, "slower, and differs", bool(found) and (row.ratio or 0) > _SLOWER
 
 
-def _differences(base: Target, head: Target, series: Series) -> str:
+def differences_of(base: Target, head: Target, series: Series) -> str:
     signer = Signer(is_quiet=True)
     return ", ".join(affected.between(signer, base, head, [series]).differences[series.name])
 

@@ -6,7 +6,7 @@ from pytensor_bench._cli.options import Options
 from pytensor_bench._measure import affected
 from pytensor_bench._measure.signer import Signer
 from pytensor_bench._model.signature import UNKNOWN
-from scripts.signature_trial import edits
+from scripts.signature_trial import edits, soundness
 from scripts.signature_trial.editing import Edit, append, begin
 from scripts.upstream import Upstream
 
@@ -75,6 +75,10 @@ def test_a_revision_that_can_not_be_read_is_never_identical(repo):
     edit = Edit("crash", "", append("tensor/math.py", "__import__('os').abort()"))
     found = between(repo, edit, FEW).differences
     assert all(list(each) == [UNKNOWN] for each in found.values())
+
+
+def test_another_workload_of_the_same_name_differs(tmp_path):
+    assert "graph" in soundness.differences_of(*soundness.two_workloads(tmp_path))
 
 
 def test_on_the_oldest_era_only_the_backend_that_was_edited_differs(tmp_path):
