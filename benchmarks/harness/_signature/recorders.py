@@ -176,6 +176,8 @@ class Torch(Recorder):
         for part in ("_dynamo", "_inductor"):
             config = importlib.import_module(f"torch.{part}.config").shallow_copy_dict()
             found |= {f"torch.{part}.{n}": each for n, each in config.items() if is_plain(each)}
+        # It only says where torch is installed.
+        found.pop("torch._dynamo.base_dir", None)
         return found
 
 
