@@ -1,6 +1,7 @@
 """Which series run different code on two revisions, and which edits no series would notice."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from pytensor_bench._measure import catalogue
@@ -25,7 +26,11 @@ class Affected:
 
 
 def between(signer: Signer, base: Target, head: Target, chosen: Sequence[Series]) -> Affected:
-    edited = changed(outline_of(base), outline_of(head))
+    with ThreadPoolExecutor() as threads:
+        # Each takes a process of its own, which is most of the time when no code has changed.
+        listing = threads.submit(catalogue.all_series, base)
+        edited = changed(outline_of(base), outline_of(head))
+        listing.result()
     doubtful = [
         series
         for series in chosen

@@ -1,5 +1,6 @@
 """Each series' signature on a revision: from the cache, or else from a worker."""
 
+import functools
 import json
 import math
 import tempfile
@@ -97,7 +98,7 @@ def surroundings(target: Target, series: Series) -> dict[str, dict[str, str]]:
         "the packages": "\n".join([stack.folder.name, *stack.era.lock]),
         "the interpreter": _interpreter(stack.python),
         "the compiler and the processor": compiler.identity(),
-        "the process's variables": str(isolation.FIXED | _numerical(isolation.inherited())),
+        "the process's variables": _variables(),
     }
     if series.layer:
         packages[series.layer] = " ".join(stack.layer_requirements)
@@ -162,18 +163,20 @@ def _signature(reply: dict[str, Any], layer: str) -> Signature:
 
 def _setting(target: Target) -> str:
     stack = target.install.stack
-    variables = str(isolation.FIXED | _numerical(isolation.inherited()))
-    machine = compiler.identity(), _interpreter(stack.python), variables
+    machine = compiler.identity(), _interpreter(stack.python), _variables()
     files = (x for path in target.sources.workload_files for x in (str(path), path.read_bytes()))
     return cache.digest(
         stack.folder.name, *stack.layer_requirements, *machine, _digest_of_suite(target), *files
     )
 
 
-def _numerical(variables: dict[str, str]) -> dict[str, str]:
-    return {n: v for n, v in variables.items() if n.startswith(("OPENBLAS_", "LD_", "CUDA_"))}
+def _variables() -> str:
+    given = isolation.inherited().items()
+    numerical = {n: v for n, v in given if n.startswith(("OPENBLAS_", "LD_", "CUDA_"))}
+    return str(isolation.FIXED | numerical)
 
 
+@functools.cache
 def _interpreter(python: Path) -> str:
     program = python.resolve()
     return f"{program.name} of {program.stat().st_size} bytes"

@@ -5,6 +5,7 @@ file, with the first line and the decorators of each function, goes by the file'
 """
 
 import ast
+import functools
 import hashlib
 import json
 import os
@@ -52,7 +53,8 @@ class Outline:
         return self._by_file.get(file, [])
 
     def under(self, prefixes: tuple[str, ...]) -> set[str]:
-        return {name for name in self.texts if name.startswith(prefixes)}
+        files = (file for file in self._by_file if file.startswith(prefixes)) if prefixes else ()
+        return {name for file in files for name in self._by_file[file]}
 
 
 def digest(content: str | bytes) -> str:
@@ -60,6 +62,7 @@ def digest(content: str | bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
 
 
+@functools.cache
 def without_c_comments(source: str) -> str:
     lines = _C_COMMENT.sub(lambda found: found[1] or " ", source).splitlines()
     return "\n".join(filter(None, map(str.strip, lines)))

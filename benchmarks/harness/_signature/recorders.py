@@ -1,5 +1,6 @@
 """For each kind of backend: how to get its generated code, and call it without compiling that."""
 
+import contextlib
 import functools
 import importlib
 from collections.abc import Callable
@@ -13,9 +14,16 @@ from .c_code import Modules
 from .graph import GraphDescriber
 from .numba_code import Reach
 from .outline import Outline
-from .python_code import Generated
+from .python_code import Generated, dotted_names
 from .trace import PRODUCE, Trace
 from .values import is_plain
+
+_JAX_IMPORTS_LATE = (
+    "jax.scipy.linalg",
+    "jax.scipy.special",
+    "jax._src.hijax",
+    "jaxlib.mlir.dialects.mhlo",
+)
 
 
 @dataclass
@@ -84,6 +92,9 @@ class Numba(Recorder):
         with self.trace.phase(PRODUCE):
             self._reach.add_extensions()
         self._reach.runs_python = False
+        # Once here, in place of once in each fork.
+        for name in self.outline.under(("pytensor/link/numba/",)):
+            dotted_names(self.outline.texts[name])
 
     def before_calls(self, function: Any) -> None:
         jitted, outputs = getattr(function.vm, "jit_fn", None), function.maker.fgraph.outputs
@@ -121,8 +132,9 @@ class Jax(Recorder):
         self._plain = jax.jit
         self._is_calling = False
         # Once here, in place of once in each fork.
-        for name in ("scipy.linalg", "scipy.special"):
-            importlib.import_module(f"jax.{name}")
+        for name in _JAX_IMPORTS_LATE:
+            with contextlib.suppress(ImportError):
+                importlib.import_module(name)
         vars(importlib.import_module("jax"))["jit"] = vars(jax)["jit"] = self._jit
         linker = importlib.import_module("pytensor.link.jax.linker").JAXLinker
         self.trace.wrap(linker, "fgraph_convert", PRODUCE)
