@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 from pytensor_bench._model.series import Series
-from pytensor_bench._model.signature import COMPILER, UNKNOWN
+from pytensor_bench._model.signature import COMPILER, FAILURE, UNKNOWN
 
 # By aspect, the items that differ.
 _Differences = Mapping[str, Sequence[str]]
@@ -44,7 +44,7 @@ def _things(series: Series, differences: _Differences) -> Iterator[Hashable]:
     """An item is another thing in a call than in compiling, and in time than in memory."""
     measure = series.role == "lifecycle", series.unit
     for aspect, items in differences.items():
-        if aspect == UNKNOWN:
+        if aspect == UNKNOWN or FAILURE in items:
             yield series
         elif aspect == COMPILER:
             yield from ((measure, item) for item in items)

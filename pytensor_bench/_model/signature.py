@@ -35,6 +35,9 @@ def differences(base: Signature, head: Signature) -> dict[str, list[str]]:
         return {UNKNOWN: [f"on the {side}: {why}" for side, why in sides.items() if why]}
     if base.digest == head.digest:
         return {}
+    if bool(base.known_failure) != bool(head.known_failure):
+        # The side that fails has no other parts to compare.
+        return {"runtime": [FAILURE]}
     found = {a: sorted(changed(base.parts.get(a, {}), head.parts.get(a, {}))) for a in ASPECTS}
     return {aspect: names for aspect, names in found.items() if names}
 

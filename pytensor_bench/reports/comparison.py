@@ -82,7 +82,7 @@ def report(data: Data) -> Report:
         )
     if quiet:
         blocks.append(Folded(f"{len(quiet)} unchanged or skipped", [_table(quiet)]))
-    thresholds = " or ".join(sorted({f"{row['threshold']:.1%}" for row in rows}))
+    thresholds = " or ".join(f"{each:.1%}" for each in sorted({row["threshold"] for row in rows}))
     method = (
         f"A ratio is head over base, from paired processes. The threshold is {thresholds}, and "
         f"the chance of any false alarm among {count(len(rows), 'series')} is held below "

@@ -3,7 +3,7 @@ import pytest
 from benchmarks.harness._signature.outline import definitions, without_c_comments
 from benchmarks.harness._signature.python_code import named_in
 from pytensor_bench._measure.signature_cache import Known, SignatureCache
-from pytensor_bench._model.signature import Signature, changed, differences
+from pytensor_bench._model.signature import FAILURE, Signature, changed, differences
 
 SOURCE = """
 LIMIT = 1
@@ -87,3 +87,8 @@ def test_a_function_that_is_named_is_followed_whatever_its_name(name):
 def test_a_counter_or_a_path_that_is_named_is_left_out():
     namespace = {"import_time": 0.3, "__file__": "a.py", "LIMIT": 2}
     assert named_in("import_time + LIMIT, __file__", namespace, imports=False) == {"LIMIT": 2}
+
+
+def test_a_series_that_starts_to_fail_differs_in_that_alone():
+    failing = Signature({"runtime": {FAILURE: "TypeError"}}, "another")
+    assert differences(SIGNATURE, failing) == {"runtime": [FAILURE]}

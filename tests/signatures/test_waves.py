@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 from pytensor_bench._measure import pairing, waves
 from pytensor_bench._measure.affected import Affected
+from pytensor_bench._model.signature import FAILURE
 from pytensor_bench._stats.rows import IDENTICAL, NOT_TIMED
 from pytensor_bench._store import listing
 from pytensor_bench.reports.comparison import with_affected
@@ -86,3 +87,9 @@ def test_a_difference_that_no_series_was_timed_for_makes_the_report_incomplete()
     seen = case({name: {"graph": [name]} for name in CALLS}, seconds_each=30)
     assert seen.seconds + 60 <= 15 * 60
     assert "timed in no series" in seen.not_done
+
+
+def test_each_series_that_starts_or_stops_failing_is_tried():
+    broken = {"runtime": [FAILURE]}
+    seen = case({name: broken if name in CALLS[-3:] else WRAPPER for name in CALLS})
+    assert {*CALLS[-3:]} <= {*seen.waves[0]}
