@@ -22,7 +22,7 @@ from pytensor_bench._stats.pairs import (
     Pairs,
     is_undecided,
 )
-from pytensor_bench._stats.rows import Row, row_of
+from pytensor_bench._stats.rows import SCREENED, Row, row_of
 from pytensor_bench._system import console, hardware
 
 _OK = Outcome("ok")
@@ -57,6 +57,8 @@ class Comparison:
     seconds: float = 0.0
     # Its row, if it is not to be timed.
     untimed: Row | None = None
+    # If so, it is paired only for as long as it looks like a change.
+    is_screened: bool = False
 
     @property
     def runs_on_both(self) -> bool:
@@ -64,13 +66,20 @@ class Comparison:
 
     @property
     def row(self) -> Row:
-        return (self.runs_on_both and self.untimed) or row_of(*self.outcomes, self.pairs)
+        row = (self.runs_on_both and self.untimed) or row_of(*self.outcomes, self.pairs)
+        is_passed = row.verdict == "inconclusive" and self._passes_screen
+        return Row(row.verdict, row.ratio, reason=SCREENED) if is_passed else row
+
+    @property
+    def _passes_screen(self) -> bool:
+        has_pair = self.is_screened and bool(self.pairs.log_ratios)
+        return has_pair and not unfinished.looks_like_change(self.pairs)
 
     @property
     def is_open(self) -> bool:
         without_ratio = len(self.samples) - len(self.pairs.log_ratios)
         is_tired = without_ratio >= MOST_PAIRS or len(self.samples) >= _MOST_ROUNDS
-        is_timed = self.runs_on_both and not self.untimed
+        is_timed = self.runs_on_both and not (self.untimed or self._passes_screen)
         return is_timed and not is_tired and self.wants_more(self.pairs)
 
 

@@ -10,9 +10,7 @@ from pytensor_bench._measure.affected import Affected
 from pytensor_bench._measure.pairing import Budget, Comparison
 from pytensor_bench._measure.target import Target
 from pytensor_bench._model.series import Series
-from pytensor_bench._stats.pairs import Pairs, is_undecided
 from pytensor_bench._stats.rows import IDENTICAL, NOT_TIMED
-from pytensor_bench._stats.unfinished import looks_like_change
 from pytensor_bench._system import console
 from pytensor_bench._system.units import count
 
@@ -20,7 +18,7 @@ from pytensor_bench._system.units import count
 _USUAL_SECONDS, _MOST_SECONDS = 4 * 60, 13 * 60
 # Its series share their processes, and are all left unsettled if the time runs out.
 _LARGEST_WAVE, _SMALLEST_WAVE = 40, 4
-# A pair of whole compiles can take a minute, so they are only screened for a large change.
+# A pair of whole compiles can take a minute, so only a large change in them is pursued.
 _COMPILE_THRESHOLD = 0.1
 _Versions = dict[Target, dict[str, str]]
 
@@ -76,7 +74,7 @@ def settle(
         console.note(f"Timing {count(len(wave), 'series')} that can differ")
         for series in wave:
             by_series[series].untimed = None
-            if series.caches != "usual" and not budget:
+            if series.role == "lifecycle" and not budget:
                 _screen(by_series[series])
         # What is still owed a first look keeps a share of the time.
         share = max(0.5, len(wave) / len({*wave, *owed}))
@@ -87,11 +85,10 @@ def settle(
 
 
 def _screen(comparison: Comparison) -> None:
-    def wants_more(pairs: Pairs) -> bool:
-        return is_undecided(pairs) and (not pairs.log_ratios or looks_like_change(pairs))
-
-    comparison.pairs.threshold = max(comparison.pairs.threshold, _COMPILE_THRESHOLD)
-    comparison.wants_more = wants_more
+    """Nearly every edit changes these series, and five pairs of them would take minutes."""
+    comparison.is_screened = True
+    if comparison.series.caches != "usual":
+        comparison.pairs.threshold = max(comparison.pairs.threshold, _COMPILE_THRESHOLD)
 
 
 def _is_slow(series: Series) -> bool:

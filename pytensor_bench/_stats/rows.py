@@ -29,6 +29,8 @@ class Row:
 # For a series whose signatures are equal, and for one that differs and was left for lack of time.
 IDENTICAL = Row("identical")
 NOT_TIMED = Row("inconclusive", reason="not timed: its code differs, and it was left out")
+# The reason of a row whose pairing stopped, by design, before it could be called unchanged.
+SCREENED = "timed briefly, and within the threshold"
 
 
 def row_of(base: Outcome, head: Outcome, pairs: Pairs) -> Row:

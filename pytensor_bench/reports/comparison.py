@@ -13,7 +13,7 @@ from pytensor_bench._measure.target import Target
 from pytensor_bench._measure.waves import Plan
 from pytensor_bench._stats import unfinished
 from pytensor_bench._stats.pairs import REPORT_ERROR_RATE
-from pytensor_bench._stats.rows import IDENTICAL, NOT_TIMED, WORST_FIRST, badness
+from pytensor_bench._stats.rows import IDENTICAL, NOT_TIMED, SCREENED, WORST_FIRST, Row, badness
 from pytensor_bench._system import hardware
 from pytensor_bench._system.units import change, count, first_of, listing, quantity, version_changes
 from pytensor_bench.reports import _affected
@@ -21,7 +21,11 @@ from pytensor_bench.reports.document import Block, Code, Folded, Heading, Report
 
 _MOST_COMMANDS = 10
 _LEFT = "The series that were not timed"
-_WORDS = (*WORST_FIRST[:2], "failing", "not measured", *WORST_FIRST[2:], "not timed", "identical")
+_BY_REASON = {SCREENED: "timed briefly", NOT_TIMED.reason: "not timed"}
+_WORDS = (
+    *(*WORST_FIRST[:2], "failing", "not measured", *WORST_FIRST[2:]),
+    *(*_BY_REASON.values(), "identical"),
+)
 Data = Mapping[str, Any]
 
 
@@ -81,7 +85,8 @@ def report(data: Data) -> Report:
             "or use --metric instructions."
         )
     if quiet:
-        blocks.append(Folded(f"{len(quiet)} unchanged or skipped", [_table(quiet)]))
+        briefly = ", timed briefly" if counts[_BY_REASON[SCREENED]] else ""
+        blocks.append(Folded(f"{len(quiet)} unchanged{briefly} or skipped", [_table(quiet)]))
     thresholds = " or ".join(f"{each:.1%}" for each in sorted({row["threshold"] for row in rows}))
     method = (
         f"A ratio is head over base, from paired processes. The threshold is {thresholds}, and "
@@ -100,7 +105,15 @@ def exactly(name: str) -> list[str]:
 
 
 def _why_not_done(comparisons: Sequence[Comparison]) -> str | None:
-    rows = {c.series.name: (c.row, c.pairs) for c in comparisons if c.row != NOT_TIMED}
+    rows = {
+        # It has had all the pairs that it was meant to get.
+        each.series.name: (
+            Row("unchanged") if each.row.reason == SCREENED else each.row,
+            each.pairs,
+        )
+        for each in comparisons
+        if each.row != NOT_TIMED
+    }
     return unfinished.why_not_done(rows)
 
 
@@ -127,8 +140,8 @@ def _untimed(data: Data) -> list[Block]:
 def _word(row: Data) -> str:
     """`skipped` is kept for what a workload declares. An older report has no `statuses`."""
     statuses = row.get("statuses", ()) if row["verdict"] == "skipped" else ()
-    if row["reason"] == NOT_TIMED.reason:
-        return "not timed"
+    if row["reason"] in _BY_REASON:
+        return _BY_REASON[row["reason"]]
     if "unmeasured" in statuses:
         return "not measured"
     return "failing" if "broken" in statuses else row["verdict"]
@@ -136,7 +149,7 @@ def _word(row: Data) -> str:
 
 def _is_quiet(row: Data) -> bool:
     """A skip that nobody declared is news."""
-    return row["verdict"] == "unchanged" or row["declared_skip"]
+    return row["verdict"] == "unchanged" or row["declared_skip"] or row["reason"] == SCREENED
 
 
 def _side(target: Target, versions: Mapping[Target, dict[str, str]]) -> Data:

@@ -3,12 +3,14 @@
 from dataclasses import replace
 from types import SimpleNamespace
 
+import pytest
+
 from pytensor_bench._measure import pairing, waves
 from pytensor_bench._measure.affected import Affected
 from pytensor_bench._model.signature import FAILURE
-from pytensor_bench._stats.rows import IDENTICAL, NOT_TIMED
+from pytensor_bench._stats.rows import IDENTICAL, NOT_TIMED, SCREENED
 from pytensor_bench._store import listing
-from pytensor_bench.reports.comparison import with_affected
+from pytensor_bench.reports.comparison import _why_not_done, with_affected
 
 WRAPPER = {"runtime": ["Function.__call__"]}
 CALLS = [f"a.W{number}.time_c" for number in range(300)]
@@ -76,11 +78,21 @@ def test_new_generated_code_is_compiled_from_cold_too():
     assert seen.waves == [names[:1], names[1:]]
 
 
-def test_a_whole_compile_gets_more_than_one_pair_only_if_it_looks_like_a_large_change():
-    [cold] = case({"a.Cold.track_c": {"graph": ["Sum"]}}).comparisons
-    for log_ratio, is_open in ((0.05, False), (0.3, True)):
-        cold.pairs.log_ratios[:] = [log_ratio]
-        assert cold.is_open == is_open
+@pytest.mark.parametrize(
+    ("name", "small", "large"), [("a.Cold.track_c", 0.05, 0.3), ("a.Rewrite.track_c", 0.02, 0.05)]
+)
+def test_compiling_gets_more_than_one_pair_only_if_it_looks_like_a_change(name, small, large):
+    [own] = case({name: {"compiler": ["function"]}}).comparisons
+    own.pairs.log_ratios[:] = [small]
+    assert not own.is_open and own.row.reason == SCREENED and not _why_not_done([own])
+    own.pairs.log_ratios[:] = [large]
+    assert own.is_open and "look like a change" in _why_not_done([own])
+
+
+def test_with_a_budget_compiling_is_paired_until_it_is_settled():
+    [own] = case({"a.Rewrite.track_c": {"compiler": ["function"]}}, budget=999).comparisons
+    own.pairs.log_ratios[:] = [0.0]
+    assert own.is_open
 
 
 def test_a_difference_that_no_series_was_timed_for_makes_the_report_incomplete():
