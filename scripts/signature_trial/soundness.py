@@ -86,7 +86,7 @@ def harmless(upstream: Upstream, start: str, backends: Sequence[str]) -> Iterato
 
 def itself(upstream: Upstream, start: str, scratch: Path) -> Row:
     """In a copy of the repository, with a new cache."""
-    elsewhere = new_cache(scratch / "another cache")
+    elsewhere = new_cache(scratch / "another-cache")
     copy = shutil.copytree(upstream.path, scratch / "another folder")
     here, there = (
         subprocess.check_output(

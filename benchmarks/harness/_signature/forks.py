@@ -44,9 +44,11 @@ class Forks:
         self._files = {name: self.folder / f"{n}.json" for n, name in enumerate(self.recipes)}
         with tempfile.TemporaryDirectory() as scratch:
             self._probe = Probe(self.outline, Path(scratch), self.modules)
-            self._fork([(list(self.recipes), self._with_pytensor)], 1)
+            self._fork([(list(self.recipes), partial(self._with_pytensor, scratch))], 1)
 
-    def _with_pytensor(self) -> None:
+    def _with_pytensor(self, scratch: str) -> None:
+        # PyTensor leaves a file for each function that it generates.
+        tempfile.tempdir = scratch
         with self._time_limit():
             self._probe.import_pytensor()
             self._probe.watch_functions()
