@@ -140,6 +140,9 @@ def settle(
         if budget.is_elastic:
             wanted = {*chosen, *_pursued(comparisons, waiting)}
             chosen = [comparison for comparison in waiting if comparison in wanted]
+        if durations:
+            # Rounds of all could reach the limit before a change had the pairs for an alarm.
+            chosen = _affordable(chosen, limit - time.monotonic(), startup)
         if not chosen or time.monotonic() > limit:
             break
         if not is_quiet:

@@ -11,6 +11,7 @@ from pytensor_bench._measure.pairing import Budget, Comparison
 from pytensor_bench._measure.target import Target
 from pytensor_bench._model.series import Series
 from pytensor_bench._stats.rows import IDENTICAL, NOT_TIMED
+from pytensor_bench._stats.unfinished import looks_like_change
 from pytensor_bench._system import console
 from pytensor_bench._system.units import count
 
@@ -81,6 +82,10 @@ def settle(
         own = replace(budgets.for_comparison(wave), most_seconds=(most - elapsed) * share)
         for target, imported in pair([by_series[series] for series in wave], own).items():
             versions[target] |= imported
+    # A wave's share can end before its changes are settled, and the later waves need less.
+    suspects = [each for each in comparisons if each.is_open and looks_like_change(each.pairs)]
+    if suspects and (left := most - (clock() - started)) > 0:
+        pair(suspects, Budget(left, tries_all=False))
     return versions
 
 

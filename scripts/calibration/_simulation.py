@@ -4,7 +4,7 @@ import contextlib
 import math
 import random
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import SimpleNamespace
 from typing import Any
 from unittest import mock
@@ -40,6 +40,7 @@ def report(
     call: float,
     ratios: Sequence[float],
     budget: float | None = None,
+    most_seconds: float = math.inf,
 ) -> Report:
     """Each row's call takes `call` seconds on the base, and its ratio times that on the head."""
     clock: Any = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
@@ -56,10 +57,10 @@ def report(
         return dict(zip(pools, participants, strict=True))
 
     target: Any = "a revision"
-    options = Options(budget=budget)
+    allowed = replace(Options(budget=budget).budget_for(chosen), most_seconds=most_seconds)
     comparisons = pairing.new_comparisons(chosen, target, target, False, None)
     with mock.patch.multiple(pairing, time=clock, _take_turns=take_turns, WorkerPool=_no_pool):
-        pairing.settle(comparisons, options.budget_for(chosen), is_quiet=True)
+        pairing.settle(comparisons, allowed, is_quiet=True)
     verdicts = [each.row.verdict for each in comparisons]
     code = compare._exit_code(verdicts, comparison._why_not_done(comparisons))
     return Report(verdicts, code, [len(each.pairs.log_ratios) for each in comparisons])

@@ -16,7 +16,7 @@ WRAPPER = {"runtime": ["Function.__call__"]}
 CALLS = [f"a.W{number}.time_c" for number in range(300)]
 
 
-def case(differences, budget=None, seconds_each=7.5, **sizes):
+def case(differences, budget=None, seconds_each=7.5, suspect=None, **sizes):
     """The series in each wave, each one's row, the seconds, and why the job was not done."""
     chosen = [
         listing.described(n, "1", "bytes" if "Memory" in n else "seconds") for n in differences
@@ -29,9 +29,12 @@ def case(differences, budget=None, seconds_each=7.5, **sizes):
 
     def pair(wave, own):
         seen.waves.append([each.series.name for each in wave])
-        seen.seconds += min(own.most_seconds, seconds_each * len(wave))
-        for each in wave[: int(own.most_seconds / seconds_each)]:
+        allowed = own.most_seconds if own.is_elastic else own.seconds
+        seen.seconds += min(allowed, seconds_each * len(wave))
+        for each in wave[: int(allowed / seconds_each)]:
             each.samples.append(([1], [1]))
+            if each.series.name == suspect:
+                each.pairs.log_ratios.append(1.0)
         return {}
 
     waves.settle(comparisons, found, planned, budget, 60, pair, lambda: seen.seconds)
@@ -99,6 +102,11 @@ def test_a_difference_that_no_series_was_timed_for_makes_the_report_incomplete()
     seen = case({name: {"graph": [name]} for name in CALLS}, seconds_each=30)
     assert seen.seconds + 60 <= 15 * 60
     assert "timed in no series" in seen.not_done
+
+
+def test_the_time_that_is_left_goes_to_a_change_that_its_wave_did_not_settle():
+    seen = case({name: {"graph": [name]} for name in CALLS[:50]}, suspect=CALLS[3])
+    assert seen.waves == [CALLS[:40], CALLS[40:50], [CALLS[3]]]
 
 
 def test_each_series_that_starts_or_stops_failing_is_tried():

@@ -46,6 +46,15 @@ def test_without_a_budget_a_change_under_load_is_pursued_until_it_is_settled():
     assert {each.verdicts[0] for each in made} == {"slower"}
 
 
+@pytest.mark.parametrize("process", ["quiet", "noisy"])
+@pytest.mark.parametrize("most_seconds", [200, 400])
+def test_a_time_limit_too_short_for_all_goes_to_the_largest_change_first(process, most_seconds):
+    # A round of all forty takes about 100 s, and an alarm needs eight pairs.
+    rng, ratios = random.Random(4), [1.05] * 20 + [1] * 19 + [4]
+    made = [report(rng, PROCESSES[process], 0.14, ratios, None, most_seconds) for _ in range(10)]
+    assert {each.verdicts[-1] for each in made} == {"slower"}
+
+
 @pytest.mark.parametrize("ratio", [3, 1])
 def test_a_budget_that_ends_with_nothing_judged_is_a_job_not_done(ratio):
     made = report(random.Random(2), PROCESSES["quiet"], 1.0, [ratio] * 5, budget=20)
