@@ -141,8 +141,7 @@ def settle(
             wanted = {*chosen, *_pursued(comparisons, waiting)}
             chosen = [comparison for comparison in waiting if comparison in wanted]
         if durations:
-            # Rounds of all could reach the limit before a change had the pairs for an alarm.
-            chosen = _affordable(chosen, limit - time.monotonic(), startup)
+            chosen = _within_limit(chosen, limit - time.monotonic(), startup)
         if not chosen or time.monotonic() > limit:
             break
         if not is_quiet:
@@ -171,6 +170,19 @@ def _pursued(comparisons: Sequence[Comparison], waiting: list[Comparison]) -> li
         if (comparison.pairs.spread is None and len(comparison.samples) < _ROUNDS_FOR_ALL)
         or unfinished.looks_like_change(comparison.pairs)
         or unfinished.could_be_serious(comparison.pairs)
+    ]
+
+
+def _within_limit(
+    chosen: list[Comparison], seconds_left: float, startup: float
+) -> list[Comparison]:
+    """Rounds of all could reach the limit before a change had the pairs for an alarm."""
+    fitting = set(_affordable(chosen, seconds_left, startup))
+    return [
+        each
+        for each in chosen
+        # A first pair may have filled cold caches, so it does not show what the next one costs.
+        if each in fitting or (len(each.samples) == 1 and unfinished.looks_like_change(each.pairs))
     ]
 
 

@@ -85,7 +85,7 @@ def settle(
     # A wave's share can end before its changes are settled, and the later waves need less.
     suspects = [each for each in comparisons if each.is_open and looks_like_change(each.pairs)]
     if suspects and (left := most - (clock() - started)) > 0:
-        pair(suspects, Budget(left, tries_all=False))
+        pair(suspects, Budget(left, most_seconds=left))
     return versions
 
 

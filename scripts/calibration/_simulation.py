@@ -41,8 +41,12 @@ def report(
     ratios: Sequence[float],
     budget: float | None = None,
     most_seconds: float = math.inf,
+    cold_seconds: float = 0.0,
 ) -> Report:
-    """Each row's call takes `call` seconds on the base, and its ratio times that on the head."""
+    """Each row's call takes `call` seconds on the base, and its ratio times that on the head.
+
+    The first pair of all takes `cold_seconds` more.
+    """
     clock: Any = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
     chosen = [
         Series(str(row), "", None, "", "backend", "c", None, "seconds", "1", 1, None, False)
@@ -51,6 +55,7 @@ def report(
 
     def take_turns(series: Series, group: Any, pools: Any) -> dict[Any, Any]:
         times = call, call * ratios[int(series.name)]
+        clock.now = clock.now or cold_seconds
         clock.now += _SECONDS_TO_COMPILE + _CALLS_OF_A_SIDE * sum(times)
         samples = ([seconds * math.exp(process(rng))] for seconds in times)
         participants = (SimpleNamespace(outcome=Outcome("ok"), samples=each) for each in samples)

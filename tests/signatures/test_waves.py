@@ -29,9 +29,8 @@ def case(differences, budget=None, seconds_each=7.5, suspect=None, **sizes):
 
     def pair(wave, own):
         seen.waves.append([each.series.name for each in wave])
-        allowed = own.most_seconds if own.is_elastic else own.seconds
-        seen.seconds += min(allowed, seconds_each * len(wave))
-        for each in wave[: int(allowed / seconds_each)]:
+        seen.seconds += min(own.most_seconds, seconds_each * len(wave))
+        for each in wave[: int(own.most_seconds / seconds_each)]:
             each.samples.append(([1], [1]))
             if each.series.name == suspect:
                 each.pairs.log_ratios.append(1.0)

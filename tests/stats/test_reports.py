@@ -55,6 +55,12 @@ def test_a_time_limit_too_short_for_all_goes_to_the_largest_change_first(process
     assert {each.verdicts[-1] for each in made} == {"slower"}
 
 
+def test_a_cold_compile_in_its_first_pair_does_not_make_a_change_too_costly_to_pursue():
+    rng = random.Random(5)
+    made = report(rng, PROCESSES["quiet"], 0.01, [1.3, 1, 1], most_seconds=400, cold_seconds=300)
+    assert made.verdicts[0] == "slower"
+
+
 @pytest.mark.parametrize("ratio", [3, 1])
 def test_a_budget_that_ends_with_nothing_judged_is_a_job_not_done(ratio):
     made = report(random.Random(2), PROCESSES["quiet"], 1.0, [ratio] * 5, budget=20)
