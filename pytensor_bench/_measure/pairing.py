@@ -178,12 +178,12 @@ def _within_limit(
 ) -> list[Comparison]:
     """Rounds of all could reach the limit before a change had the pairs for an alarm."""
     fitting = set(_affordable(chosen, seconds_left, startup))
-    return [
-        each
-        for each in chosen
+    if suspects := [each for each in chosen if unfinished.looks_like_change(each.pairs)]:
+        largest = max(suspects, key=lambda each: abs(each.pairs.estimate.centre))
         # A first pair may have filled cold caches, so it does not show what the next one costs.
-        if each in fitting or (len(each.samples) == 1 and unfinished.looks_like_change(each.pairs))
-    ]
+        if len(largest.samples) == 1:
+            fitting.add(largest)
+    return [each for each in chosen if each in fitting]
 
 
 def _affordable(waiting: list[Comparison], seconds_left: float, startup: float) -> list[Comparison]:
