@@ -130,6 +130,8 @@ def test_each_page_says_what_is_raw_and_leads_to_the_raw_times(made, new_page):
         page.goto(f"{root}index.html#{FASTER}")
         expect(notice).to_contain_text("These are steady times")
         notice.get_by_role("link", name="Raw times").click()
+        # A click does not wait for the scripts of the next page, and Plotly is slow to load.
+        page.wait_for_url(lambda url: "workload.html" in url)
         expect(page.locator("#caption")).to_contain_text("As asv measured it")
         assert page.evaluate("chart.data[0].y") == [RAW[FASTER](at) for at in range(10)]
         server.shutdown()
