@@ -1,9 +1,12 @@
 """Where series come from. The worker, and so the host, knows a source only by this interface."""
 
+import functools
+import importlib
 from abc import ABC, abstractmethod
 from typing import Any
 
-from . import catalogue, dispatch, fingerprints, lifecycle, stages, workload
+from . import catalogue, dispatch, fingerprints, inspection, lifecycle, stages, workload
+from ._pytest_tests import classes, unchecked
 from ._signature.probe import Recipe
 from .backends import BACKENDS, CUDA_BACKENDS, Backend
 from .case import Case
@@ -27,6 +30,11 @@ class Source(ABC):
     def compiled(self, name: str) -> tuple[Case, Backend] | None:
         """The case and the backend, if PyTensor compiles anything for the series."""
 
+    def describe(self, name: str) -> dict[str, Any]:
+        """What a backend has made of its graph, if it has one."""
+        compiled = self.compiled(name)
+        return inspection.describe(*compiled) if compiled else {}
+
     @abstractmethod
     def fingerprint(self, name: str) -> str:
         """A digest that changes when the work does."""
@@ -40,23 +48,27 @@ class Source(ABC):
         """Forget what has been prepared."""
 
 
-class Classes(Source):
-    """What asv discovers: the suite's classes, and one for each workload file."""
+class _Discovered(Source):
+    """Some of what asv discovers, so that asv and the worker have the same series."""
 
-    def __init__(self) -> None:
-        self._entries = catalogue.discover()
+    def __init__(self, entries: dict[str, catalogue.Entry]) -> None:
+        self._entries = entries
 
     def series(self) -> list[dict[str, Any]]:
         return [entry.description for entry in self._entries.values()]
-
-    def load(self, name: str) -> None:
-        self._entries[name].owner().setup(*self._entries[name].params)
 
     def prepare(self, name: str, unwrapped: bool) -> Measurable:
         entry = self._entries[name]
         prepare = entry.method.prepare_unwrapped if unwrapped else entry.method.prepare
         assert prepare is not None
         return prepare(entry.params)
+
+
+class Classes(_Discovered):
+    """The suite's classes, and one for each workload file."""
+
+    def load(self, name: str) -> None:
+        self._entries[name].owner().setup(*self._entries[name].params)
 
     def compiled(self, name: str) -> tuple[Case, Backend] | None:
         entry = self._entries[name]
@@ -94,5 +106,34 @@ class Classes(Source):
         dispatch.twins_of.cache_clear()
 
 
+class PytestTests(_Discovered):
+    def load(self, name: str) -> None:
+        """A test makes its inputs and compiles in one go."""
+
+    def compiled(self, name: str) -> None:
+        return None
+
+    def describe(self, name: str) -> dict[str, Any]:
+        entry = self._entries[name]
+        return inspection._of_function(lambda: entry.owner.run(entry.params).call.function)
+
+    def fingerprint(self, name: str) -> str:
+        return self._entries[name].owner.listed["version"]
+
+    def recipe(self, name: str) -> Recipe:
+        # Once here, in place of once in each fork.
+        for module in ("greenlet", "numpy.testing", "pytest"):
+            importlib.import_module(module)
+        entry = self._entries[name]
+        start = functools.partial(unchecked.timed_call, entry.owner.case(entry.params))
+        named = (each for key, each in BACKENDS.items() if key in name.lower() and not each.layer)
+        return Recipe("call", [BACKENDS["c"], *named][-1], lambda: None, name, program=start)
+
+    def release(self) -> None:
+        classes.abandon()
+
+
 def all_sources() -> list[Source]:
-    return [Classes()]
+    entries = catalogue.discover()
+    tests = {name: each for name, each in entries.items() if each.method.role == "test"}
+    return [Classes({n: e for n, e in entries.items() if n not in tests}), PytestTests(tests)]

@@ -2,7 +2,7 @@
 
 import time
 import timeit
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from . import clock, instructions
@@ -46,9 +46,14 @@ class Batches:
             return instructions.per_call(self._timer.timeit)
         if self.calls > 1:
             self.run()
-        started, worked = clock.now(), time.process_time()
-        seconds = self.run()
-        # The inner figure has less around it, and the outer one leaves out waiting for the core.
-        # Waiting for a thread of our own, as JAX has, is part of the call.
-        own = max(time.process_time() - worked, clock.now() - started)
-        return (min(seconds, own) if own > 0 else seconds) / self.calls
+        return _own_seconds(self.run) / self.calls
+
+
+def _own_seconds(run: Callable[[], float]) -> float:
+    """What `run` says that it took, without the time for which others had the core."""
+    started, worked = clock.now(), time.process_time()
+    seconds = run()
+    # The inner figure has less around it, and the outer one leaves out waiting for the core.
+    # Waiting for a thread of our own, as JAX has, is part of the call.
+    own = max(time.process_time() - worked, clock.now() - started)
+    return min(seconds, own) if own > 0 else seconds

@@ -171,11 +171,15 @@ def _digest(tree: ast.Module) -> str:
         ):
             node.body = node.body[1:] or [ast.Pass()]
     tree.body = [each for each in tree.body if each is not _top_level(tree).get("skips")]
-    return hashlib.sha256(repr(_outline(tree)).encode()).hexdigest()[:12]
+    return hashlib.sha256(_portable_dump(tree).encode()).hexdigest()[:12]
+
+
+def _portable_dump(node: Any) -> str:
+    """Like ast.dump, but the same on every Python: later ones add fields that are mostly empty."""
+    return repr(_outline(node))
 
 
 def _outline(node: Any) -> Any:
-    """Like ast.dump, but the same on every Python: later ones add fields that are mostly empty."""
     if isinstance(node, list):
         return [_outline(item) for item in node]
     if isinstance(node, ast.AST):

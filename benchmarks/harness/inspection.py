@@ -5,7 +5,7 @@ import importlib
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from .backends import Backend
@@ -22,12 +22,20 @@ _sources: list[list[str]] = []
 def describe(case: Case, backend: Backend) -> dict[str, Any]:
     """Only in a new process: a backend may remember what it has generated."""
     graph = case.symbolic()
+    return _of_function(
+        lambda: case.functions.setdefault(backend, backend.compile(graph, case.workload))
+    )
+
+
+def _of_function(make: Callable[[], Any]) -> dict[str, Any]:
+    """Empty if what is made is no function of PyTensor's."""
     with _counting_rewrites() as rewrites, _keeping_sources() as sources:
-        function = backend.compile(graph, case.workload)
-    case.functions[backend] = function
+        function = make()
+    if not hasattr(function, "maker"):
+        return {}
     ops: Counter[str] = Counter()
     lines = _listing(function.maker.fgraph, ops)
-    if backend.linker == "VMLinker":
+    if type(function.maker.linker).__name__ == "VMLinker":
         lines.insert(0, f"run by {type(function.vm).__name__}")
         # Sorted, since the order in which the nodes run is no part of their code.
         sources += sorted(_c_sources(function.vm))

@@ -33,11 +33,13 @@ class _Lazy(ModuleType):
         return value
 
 
+greenlet: Any = _Lazy("greenlet")
 jax: Any = _Lazy("jax")
 jnp: Any = _Lazy("jax.numpy")
 numba: Any = _Lazy("numba")
 pt: Any = _Lazy("pytensor.tensor")
 pytensor: Any = _Lazy("pytensor")
+pytest: Any = _Lazy("pytest")
 scipy: Any = _Lazy("scipy")
 torch: Any = _Lazy("torch")
 

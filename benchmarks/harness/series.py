@@ -31,7 +31,7 @@ class Measurable(Protocol):
 
 @dataclass(frozen=True)
 class Method:
-    # One of backend, unwrapped, gpu, direct, instructions, lifecycle, layered, bare and cost.
+    # One of backend, unwrapped, gpu, direct, instructions, lifecycle, layered, bare, cost, test.
     role: str
     library: str | None
     layer: str | None

@@ -12,12 +12,11 @@ from typing import Any
 from . import (
     _implementation,
     _script,
-    inspection,
     instructions,
     layout,
-    lifecycle,
     profiling,
 )
+from ._pytest_tests import collection
 from ._signature.forks import Forks
 from ._signature.outline import Outline, digest
 from ._sources import Source, all_sources
@@ -39,6 +38,9 @@ class _Requests:
     def list(self) -> Any:
         return list(self._series.values())
 
+    def collect(self, root: str, path: str, test: str) -> Any:
+        return collection.collect(root, path, test)
+
     def load(self, name: str) -> None:
         self._source_of[name].load(name)
 
@@ -47,10 +49,14 @@ class _Requests:
         if not instructions.are_counted():
             layout.shuffle()
         measurable = self._measurable(name, unwrapped)
-        if isinstance(measurable, lifecycle.Runs):
-            measurable.prime()
+        if prime := getattr(measurable, "prime", None):
+            prime()
         batches = getattr(measurable, "batches", None)
         return batches.calls if batches and not instructions.are_counted() else None
+
+    def turns(self, name: str) -> int | None:
+        """The number of samples that it gives, if it has a fixed one."""
+        return getattr(self._measurable(name, unwrapped=False), "turns", None)
 
     def match(self, name: str, unwrapped: bool, calls: int, folder: str) -> None:
         """Make as many calls a batch as the other processes do, on the same input pages."""
@@ -69,8 +75,7 @@ class _Requests:
         self._measurable(name, unwrapped=False).check()
 
     def describe(self, name: str) -> Any:
-        compiled = self._compiled(name)
-        return inspection.describe(*compiled) if compiled else {}
+        return self._source_of[name].describe(name)
 
     def implementation(self, name: str, calls: bool) -> dict[str, Any]:
         compiled = self._compiled(name)
@@ -83,7 +88,7 @@ class _Requests:
 
     def profile(self, name: str) -> Any:
         measurable: Any = self._measurable(name, unwrapped=False)
-        if isinstance(measurable, lifecycle.Runs):
+        if hasattr(measurable, "profile"):
             return measurable.profile()
         batches = getattr(measurable, "layered", measurable).batches
         return profiling.by_function(batches.run, batches.calls)

@@ -38,12 +38,22 @@ def worst_first(found: Mapping[str, Trend]) -> list[Finding]:
     return sorted((s for each in found.values() for s in each.steps), key=lambda s: s.badness)
 
 
+def too_early(timeline: Timeline, series: str) -> list[Point]:
+    """The points before a test first runs. Their commits may lack what it uses."""
+    if timeline.series[series].role != "test":
+        return []
+    points = list(timeline.points[series].values())
+    return points[: next((place for place, each in enumerate(points) if each.is_ok), 0)]
+
+
 def _trend(timeline: Timeline, series: str, suspects: Suspects) -> Trend:
     trend, points = Trend(), timeline.points[series].values()
+    before_it_existed = too_early(timeline, series)
     for point in points:
         if point.is_telling and point.previous and point.previous.is_ok != point.is_ok:
             verdict = "fixed" if point.is_ok else "broken"
-            trend.steps.append(_step(timeline, point.previous, point, verdict))
+            if point.previous not in before_it_existed:
+                trend.steps.append(_step(timeline, point.previous, point, verdict))
         if point.is_ok and not point.is_flaky:
             is_suspect = (series, point.commit) in suspects
             if len(points) < _FEW_POINTS and point.previous_ok:

@@ -44,6 +44,13 @@ def add_selection(command: argparse.ArgumentParser, default_suite: str) -> None:
     _repeatable(command, "backends", "--backend", choices=BACKENDS, help="only this; repeatable")
 
 
+def add_tests(command: argparse.ArgumentParser) -> None:
+    explanation = "pytest-benchmark tests, in place of the suite; repeatable"
+    _repeatable(command, "pytest_paths", "--pytest", metavar="PATH[::TEST]", help=explanation)
+    explanation = "whose copy of the tests to run (default: the newer side's)"
+    command.add_argument("--tests-from", metavar="REVISION", help=explanation)
+
+
 def add_reports(command: argparse.ArgumentParser, with_page: bool = False) -> None:
     if with_page:
         command.add_argument("--html", type=Path, metavar="FILE", help="a page with flame graphs")
@@ -78,13 +85,16 @@ def add_affected(command: argparse.ArgumentParser) -> None:
     command.add_argument("--affected", dest="only_affected", action="store_true", help=explanation)
 
 
-def add_timeout(command: argparse.ArgumentParser) -> None:
+def add_timeout(
+    command: argparse.ArgumentParser, default: float | None = DEFAULT_TIMEOUT_SECONDS
+) -> None:
     command.add_argument(
         "--timeout",
         type=_seconds,
-        default=DEFAULT_TIMEOUT_SECONDS,
+        default=default,
         metavar="TIME",
-        help="after which a series counts as hung (default: %(default).0fs)",
+        help="after which a series counts as hung "
+        f"(default: {f'{default:.0f}s' if default else '10m or more'})",
     )
 
 

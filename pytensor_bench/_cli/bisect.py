@@ -14,9 +14,11 @@ from pytensor_bench._measure.pairing import Budget
 from pytensor_bench._measure.signer import Signer
 from pytensor_bench._stats import unfinished
 from pytensor_bench._stats.pairs import is_undecided
+from pytensor_bench._stats.rows import NEW
 from pytensor_bench._system import console
 from pytensor_bench._system.errors import BenchError
 from pytensor_bench._system.storage import write_atomically
+from pytensor_bench._system.units import first_of
 from pytensor_bench.reports import bisection
 from pytensor_bench.site import explanation
 
@@ -32,7 +34,10 @@ def bisect(
     history = revision_names.history_for([good, bad or "HEAD"], options.repo, options.library)
     commits = history.from_merge_base(history.commit(good), history.commits(span))
     seconds = options.budget or math.inf
-    measurer = Measurer(history, options.sources(), None if times_all else Signer(is_quiet=True))
+    sources = options.sources()
+    if options.pytest_paths:
+        sources = options.tests().on(Measurer(history, sources).target(commits[-1])).sources
+    measurer = Measurer(history, sources, None if times_all else Signer(is_quiet=True))
     bisector = Bisector(measurer, commits, options.threshold, seconds)
     selected = options.choose(bisector.any_target(), "core", history.project)
     chosen = sides.to_pair([each for each in selected if each.role != "direct"], options)
@@ -62,6 +67,11 @@ def bisect(
     if any(each.causes for each in traced):
         return 0
     rows = {each.series.name: (each.whole, ends[each.series][1]) for each in traced}
+    if new := [name for name, (row, _) in rows.items() if row.verdict == NEW]:
+        raise BenchError(
+            f"{first_of(new)} can't run on {good}, so the ends can't be compared. Start the range "
+            "at a later commit, or take an older copy of the tests with --tests-from."
+        )
     if complaint := unfinished.why_not_done(rows):
         console.note(f"error: {complaint}")
         return 2

@@ -1,12 +1,15 @@
+from dataclasses import replace
+
 from pytensor_bench._cli.options import Options
 from pytensor_bench._measure import checks
 from pytensor_bench._model.series import exit_code
 from pytensor_bench.reports import outcomes
 
 
-def check(revision: str | None, options: Options) -> int:
+def check(revision: str | None, options: Options, timeout: float | None = None) -> int:
     target = options.target(revision)
-    checked = checks.check(target, options.choose(target, "full"))
+    chosen = options.choose(target, "full")
+    checked = checks.check(target, [replace(s, timeout=timeout or s.timeout) for s in chosen])
     report = outcomes.check_report(target.label, checked.outcomes, checked.versions)
     report.deliver(options.json_file, options.markdown_file)
     return exit_code(checked.outcomes.values())

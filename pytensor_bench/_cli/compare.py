@@ -1,3 +1,4 @@
+import shlex
 import time
 from typing import Any
 
@@ -5,6 +6,7 @@ from pytensor_bench._cli import revision_names, sides
 from pytensor_bench._cli.options import Options
 from pytensor_bench._cli.sides import Sides
 from pytensor_bench._measure import affected, pairing, waves
+from pytensor_bench._measure.pytest_tests import USUAL_PATH
 from pytensor_bench._measure.signer import Signer
 from pytensor_bench._model.series import Outcome
 from pytensor_bench._system import console
@@ -63,6 +65,10 @@ def _of_affected(
     ready: Sides, command: list[str], started: float, options: Options
 ) -> dict[str, Any]:
     found = affected.between(Signer(), ready.base, ready.head, ready.series)
+    edited = options.tests().edited(ready.base, ready.head)
+    found = found.with_edited(
+        s.name for s in ready.series if s.benchmark.rpartition(".")[0] in edited
+    )
     planned = waves.plan(ready.series, found, bool(options.budget))
     # Only those that may be timed share the error rate.
     timed = ready.comparisons([*planned.first, *planned.others], options)
@@ -71,12 +77,17 @@ def _of_affected(
         [s for s in ready.series if s.name not in names], options
     )
     for each in comparisons:
-        if each.series.skip and not found.differences[each.series.name]:
-            each.outcomes = (Outcome("skipped", each.series.skip),) * 2
+        skip = each.series.skip or found.skipping.get(each.series.name)
+        if skip and not found.differences[each.series.name]:
+            each.outcomes = (Outcome("skipped", skip),) * 2
         elif reason := found.failing.get(each.series.name):
             each.outcomes = (Outcome("broken", reason),) * 2
     versions = waves.settle(comparisons, found, planned, options.budget, time.monotonic() - started)
     data = data_of(comparisons, versions, command, time.monotonic() - started)
+    if not options.pytest_paths:
+        origin = ["--tests-from", options.tests_from] if options.tests_from else []
+        for row in (row for row in data["results"] if row["is_test"]):
+            row["command"] += f" {shlex.join(['--pytest', USUAL_PATH, *origin])}"
     return with_affected(data, found, planned)
 
 

@@ -1,14 +1,18 @@
 """The end of a watch, on one machine or after a merge: the alerts, the site and the report."""
 
-import functools
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from pytensor_bench._analysis.alerts import Review
 from pytensor_bench._cli.options import Options
 from pytensor_bench._cli.publish import announce
 from pytensor_bench._jobs import watch
+from pytensor_bench._measure import pytest_tests
+from pytensor_bench._model.finding import Finding
+from pytensor_bench._store.watch_state import Alert
 from pytensor_bench._system import console, storage
+from pytensor_bench.asv_bridge import _tracked_tests
 from pytensor_bench.asv_bridge._project import Project
 from pytensor_bench.reports import _watch
 
@@ -40,5 +44,10 @@ def update_alerts(
     project: Project, reviewed: Review, options: Options
 ) -> tuple[list[str], list[str]]:
     repeated = replace(options, threshold=None).repeated()
-    write_alert = functools.partial(_watch.alert, project.history, options=repeated)
+
+    def write_alert(findings: Sequence[Finding]) -> Alert:
+        is_test = re.search(pytest_tests.PATTERN, findings[0].series)
+        tests = _tracked_tests.as_options(project.conf) if is_test else []
+        return _watch.alert(project.history, findings, [*repeated, *tests])
+
     return watch.update_alerts(reviewed, write_alert, storage.now())

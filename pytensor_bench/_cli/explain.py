@@ -16,8 +16,8 @@ _MOST_TO_CHOOSE_FROM = 12
 
 def explain(base: str, head: str, page: Path | None, options: Options) -> int:
     """Of a few series, such as one method's parameters, it takes the one that changed most."""
-    if not (options.patterns or options.workload_files):
-        raise BenchError("explain takes one benchmark. Name it with -b or --workload.")
+    if not (options.patterns or options.workload_files or options.pytest_paths):
+        raise BenchError("explain takes one benchmark. Name it with -b, --workload or --pytest.")
     if page:
         check_writable(page)
     ready = sides.prepare(*revision_names.pair(base, head, options.repo), options)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pytensor_bench._cli import revision_names
+from pytensor_bench._cli.pytest_options import Tests
 from pytensor_bench._measure import budgets, catalogue
 from pytensor_bench._measure.catalogue import Selection
 from pytensor_bench._measure.pairing import Budget
@@ -39,11 +40,21 @@ class Options:
     head_with: Sequence[str] = ()
     # Whether only the series whose signatures differ are timed.
     only_affected: bool = False
+    # Each is PATH or PATH::TEST.
+    pytest_paths: Sequence[str] = ()
+    tests_from: str | None = None
 
     def __post_init__(self) -> None:
         """Refuse now what would otherwise fail after the measuring."""
         if self.suite and self.workload_files:
             raise BenchError("--workload takes the place of the suite. Leave --suite out.")
+        if self.pytest_paths and (self.suite or self.library):
+            other = "--suite" if self.suite else "--library"
+            raise BenchError(f"--pytest takes the place of the suite. Leave {other} out.")
+        if self.pytest_paths and self.backends:
+            raise BenchError("A test chooses its own backend. Select with -b, not with --backend.")
+        if self.tests_from and not (self.pytest_paths or self.tests().takes_usual):
+            raise BenchError("--tests-from says whose tests to run. Name them with --pytest.")
         if self.library and self.repo:
             raise BenchError("--library names a history of releases. Leave --repo out.")
         for path in filter(None, (self.json_file, self.markdown_file)):
@@ -53,9 +64,12 @@ class Options:
     def selection(self, default_suite: str) -> Selection:
         """The default suite stands only where nothing else says what to measure."""
         default_suite = "full" if self.only_affected else default_suite
-        suite = self.suite or (None if self.patterns or self.workload_files else default_suite)
+        is_named = self.patterns or self.workload_files or self.pytest_paths
+        suite = self.suite or (None if is_named else default_suite)
         classes = [class_name(path) for path in self.workload_files]
-        return Selection(suite, self.patterns, self.backends, classes)
+        return Selection(
+            suite, self.patterns, self.backends, classes, None, bool(self.pytest_paths)
+        )
 
     def choose(
         self, target: Target, default_suite: str, subject: str | None = None
@@ -68,6 +82,12 @@ class Options:
     def sources(self) -> Sources:
         return Workspace.nearest_or_bundled().sources(self.workload_files)
 
+    def tests(self) -> Tests:
+        named = [*self.patterns, *self.workload_files, *self.backends]
+        is_narrowed = self.suite not in (None, "full") or any(named)
+        takes_usual = self.only_affected and not is_narrowed
+        return Tests(self.pytest_paths, self.tests_from, self.repo, takes_usual)
+
     def target(self, name: str | None) -> Target:
         sources = self.sources()
         revision = (
@@ -75,7 +95,7 @@ class Options:
             if name
             else revision_names.newest(self.repo)
         )
-        return Target(ensure_install(revision), sources)
+        return self.tests().on(Target(ensure_install(revision), sources))
 
     def budget_for(self, chosen: Sequence[Series]) -> Budget:
         return Budget(self.budget) if self.budget else budgets.for_comparison(chosen)
@@ -84,6 +104,10 @@ class Options:
         """The options that another command needs to measure the same thing."""
         pairs = [("--repo", self.repo)] if self.repo else []
         pairs += [("--workload", str(path)) for path in self.workload_files]
+        pairs += [("--pytest", path) for path in self.pytest_paths]
+        pairs += (
+            [("--tests-from", self.tests_from)] if self.tests_from and self.pytest_paths else []
+        )
         pairs += [("--metric", self.metric)] if self.metric != "time" else []
         pairs += [("--threshold", f"{100 * self.threshold:g}%")] if self.threshold else []
         pairs += [("--base-with", text) for text in self.base_with]

@@ -52,6 +52,7 @@ def _add_judging(commands: Any) -> None:
         "compare",
         "give each benchmark a verdict, by paired measurement",
         "main . --affected --markdown report.md",
+        "main . --pytest tests/benchmarks/test_alloc.py --markdown table.md",
         "3.1.1 3.1.2 -b Fibonacci.time_c --metric instructions",
         "3.4.1 3.4.1 --backend jax --base-with jax==0.8.1",
     )
@@ -99,6 +100,8 @@ def _add_judging(commands: Any) -> None:
         command.add_argument("base", metavar="BASE", help=_REVISION)
         command.add_argument("head", metavar="HEAD", help="likewise")
         arguments.add_requirements(command)
+    for command in (comparing, bisecting, explaining, affecting):
+        arguments.add_tests(command)
     for command in (comparing, bisecting):
         arguments.add_metric(command)
     for command in (comparing, bisecting, explaining):
@@ -164,7 +167,12 @@ def _add_inspecting(commands: Any) -> None:
         arguments.add_selection(command, "full")
         if function is not list_series:
             arguments.add_reports(command)
+        if function is not backends:
+            arguments.add_tests(command)
         command.set_defaults(command=lambda a, call=function: call(a.revision, options_in(a)))
+        if function is check:
+            arguments.add_timeout(command, None)
+            command.set_defaults(command=lambda a: check(a.revision, options_in(a), a.timeout))
 
     job = "time the dispatch in NumPy, torch and onnxscript"
     command = _command(commands, "dispatch", job, "-b ArrayFunction --with numpy==1.24.4")

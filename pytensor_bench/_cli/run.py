@@ -84,7 +84,13 @@ def run(names: Sequence[str], steps: int | None, confirm: bool, options: Options
         return 2
     if any(change.verdict == "slower" for change in found):
         return 1
-    code = exit_code(each.outcome for record in measured for each in record.readings.values())
+    early = {(p.commit, n) for n in timeline.points for p in changes.too_early(timeline, n)}
+    code = exit_code(
+        each.outcome
+        for record in measured
+        for name, each in record.readings.items()
+        if (record.commit, name) not in early
+    )
     if confirm and not code and (unsettled := sum(change.is_unsettled for change in found)):
         console.note(
             f"error: The pairing left {count(unsettled, 'possible change')} unsettled. "

@@ -33,14 +33,14 @@ def prepare(base: Revision, head: Revision, options: Options, default_suite: str
     era, sources = common_era(base, head), options.sources()
     if era is None:
         console.note(f"No one era runs {base.label} and {head.label}, so each gets its own.")
-    newest = Target(ensure_install(head, era), sources)
+    newest = options.tests().on(Target(ensure_install(head, era), sources))
     chosen = to_pair(options.choose(newest, default_suite), options)
     # A NumPy that is wanted for its own benchmarks need not be one that PyTensor runs on.
     needs_pytensor = any(series.subject == "pytensor" for series in chosen)
 
     def target(revision: Revision, requirements: Sequence[str]) -> Target:
         install = ensure_install(revision, era, requirements if needs_pytensor else ())
-        return Target(install, sources, tuple(requirements))
+        return Target(install, newest.sources, tuple(requirements))
 
     return Sides(target(base, options.base_with), target(head, options.head_with), chosen)
 
@@ -54,5 +54,5 @@ def to_pair(chosen: Sequence[Series], options: Options) -> list[Series]:
 
 
 def _timeout(series: Series, seconds: float) -> float:
-    is_slow = series.is_counted or series.role == "lifecycle" or series.layer
+    is_slow = series.is_counted or series.role == "lifecycle" or series.needs_large_package
     return seconds * (_COUNTING_SLOWDOWN if is_slow else 1)

@@ -37,7 +37,7 @@ class Carrier:
             twin
             for each in missing
             # A failure may be a flake, unless finding the signature has met it too.
-            if (twin := twins.get(each.name)) and (twin.is_ok or own[each.name].known_failure)
+            if (twin := twins.get(each.name)) and (twin.is_ok or not own[each.name].runs)
         ]
         self._copy(copied, commit)
         names = {each.series for each in copied}

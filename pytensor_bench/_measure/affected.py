@@ -1,14 +1,14 @@
 """Which series run different code on two revisions, and which edits no series would notice."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pytensor_bench._measure import catalogue
 from pytensor_bench._measure.signer import Signer, outline_of, surroundings
 from pytensor_bench._measure.target import Target
 from pytensor_bench._model.series import Series
-from pytensor_bench._model.signature import Signature, changed, differences
+from pytensor_bench._model.signature import COMPILER, EDITED, Signature, changed, differences
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,16 @@ class Affected:
     sizes: dict[str, int] = field(default_factory=dict)
     # The error of each series that raises the same one on both sides.
     failing: dict[str, str] = field(default_factory=dict)
+    # Likewise, the reason of each that skips itself.
+    skipping: dict[str, str] = field(default_factory=dict)
+    # Those that nearly any edit changes: they time PyTensor's own work, or code that is unseen.
+    broad: frozenset[str] = frozenset()
+
+    def with_edited(self, names: Iterable[str]) -> "Affected":
+        """Both sides run the same test, so signatures don't show that it has been edited."""
+        edited = {name: self.differences[name] | {"workload": [EDITED]} for name in names}
+        sizes = dict.fromkeys(edited, 0) | self.sizes
+        return replace(self, differences=self.differences | edited, sizes=sizes)
 
 
 def between(signer: Signer, base: Target, head: Target, chosen: Sequence[Series]) -> Affected:
@@ -47,7 +57,13 @@ def between(signer: Signer, base: Target, head: Target, chosen: Sequence[Series]
         _named({name for name in executed - timed if _is_hidden(name, found, after)}, edited),
         {name: len(each.read) for name, each in after.items()},
         {n: each.known_failure for n, each in after.items() if each.known_failure and not found[n]},
+        {n: each.known_skip for n, each in after.items() if each.known_skip and not found[n]},
+        frozenset(s.name for s in doubtful if s.role == "test" and _is_broad(after[s.name])),
     )
+
+
+def _is_broad(signature: Signature) -> bool:
+    return COMPILER in signature.parts or not signature.digest
 
 
 def _is_hidden(

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from pytensor_bench._measure import backends
+from pytensor_bench._measure.pytest_tests import PATTERN
 from pytensor_bench._measure.target import Target, pattern_for
 from pytensor_bench._measure.worker import BrokenError, Worker, WorkloadFileError
 from pytensor_bench._model.series import Series
@@ -58,6 +59,8 @@ class Selection:
     user_classes: Sequence[str] = ()
     # Whose history is being measured, if any is.
     subject: str | None = None
+    # Whether pytest-benchmark tests take the place of the suite.
+    has_tests: bool = False
 
     def __post_init__(self) -> None:
         for pattern in self.patterns:
@@ -72,7 +75,9 @@ class Selection:
     def of(self, target: Target) -> list[Series]:
         suites = tomllib.loads((target.sources.benchmarks / "suites.toml").read_text("utf-8-sig"))
         filters = [self.patterns, suites[self.suite] if self.suite else ()]
-        filters.append([pattern_for(name) for name in self.user_classes])
+        filters.append(
+            [pattern_for(name) for name in self.user_classes] + [PATTERN] * self.has_tests
+        )
         chosen = [
             series
             for series in all_series(target)

@@ -30,7 +30,9 @@ def check(target: Target, chosen: Sequence[Series]) -> Checked:
     # One library to a pool, since two C compilations would only wait for each other's lock.
     by_library = defaultdict(list)
     for series in sorted(chosen, key=lambda series: series.workload):
-        by_library[series.role == "lifecycle", series.library].append(series)
+        # Tests name no library, and are shared out by their function.
+        library = series.benchmark if series.role == "test" else series.library
+        by_library[series.role == "lifecycle", library].append(series)
     outcomes: dict[Series, Outcome] = {}
     progress = console.Progress(sum(not series.skip for series in chosen))
     pools = [WorkerPool(target) for _ in range(min(_MOST_POOLS, len(hardware.usable_cores())))]

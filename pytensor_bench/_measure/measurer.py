@@ -31,10 +31,10 @@ class Measurer:
         return {name: each for name, each in found.items() if each.digest}
 
     def identical(self, base: Target, head: Target, chosen: Sequence[Series]) -> list[Series]:
-        """Those that run the same code on both, and are not known to fail."""
+        """Those that run the same code on both, and are not known to fail or to skip."""
         before, after = self.signatures(base, chosen), self.signatures(head, chosen)
         same = {name for name in before.keys() & after if before[name].digest == after[name].digest}
-        return [s for s in chosen if s.name in same and not after[s.name].known_failure]
+        return [s for s in chosen if s.name in same and after[s.name].runs]
 
     def points(self, commits: list[str]) -> list[commit_range.Point]:
         return commit_range.points(self.history, commits)

@@ -22,7 +22,7 @@ from pytensor_bench._stats.pairs import (
     Pairs,
     is_undecided,
 )
-from pytensor_bench._stats.rows import SCREENED, Row, row_of
+from pytensor_bench._stats.rows import NEW, SCREENED, Row, row_of
 from pytensor_bench._system import console, hardware
 
 _OK = Outcome("ok")
@@ -59,6 +59,8 @@ class Comparison:
     untimed: Row | None = None
     # If so, it is paired only for as long as it looks like a change.
     is_screened: bool = False
+    # The head's samples, if it alone runs.
+    unpaired: list[float] = field(default_factory=list)
 
     @property
     def runs_on_both(self) -> bool:
@@ -67,6 +69,8 @@ class Comparison:
     @property
     def row(self) -> Row:
         row = (self.runs_on_both and self.untimed) or row_of(*self.outcomes, self.pairs)
+        if row.verdict == "fixed" and self.series.role == "test":
+            return Row(NEW, reason=f"it can't run on the base: {self.outcomes[0].reason}")
         is_passed = row.verdict == "inconclusive" and self._passes_screen
         return Row(row.verdict, row.ratio, reason=SCREENED) if is_passed else row
 
@@ -254,3 +258,5 @@ def _record(comparison: Comparison, before: Participant, after: Participant) -> 
         log_ratio = median_log_ratio(after.samples, before.samples)
         if log_ratio is not None:
             comparison.pairs.log_ratios.append(round(log_ratio, 5))
+    else:
+        comparison.unpaired = after.samples

@@ -16,7 +16,7 @@ from pytensor_bench._measure.target import Target
 from pytensor_bench._measure.worker import BrokenError, Worker
 from pytensor_bench._measure.worker_pool import WorkerPool
 from pytensor_bench._model.series import Series
-from pytensor_bench._model.signature import FAILURE, Signature
+from pytensor_bench._model.signature import FAILURE, SKIP, Signature
 from pytensor_bench._system import cache, console, hardware
 from pytensor_bench._system.errors import BenchError, UnavailableError
 from pytensor_bench._system.storage import write_atomically
@@ -52,10 +52,13 @@ class Signer:
         known = self._caches.setdefault(
             setting, SignatureCache(setting, is_kept=not target.sources.workload_files)
         )
-        found = known.find(source, {series.name for series in chosen})
-        found |= self._ask(target, [s for s in chosen if s.name not in found], keeps_texts=False)
-        known.keep(source, {name: each for name, each in found.items() if not each.failure})
-        return found
+        # A test can change while the suite stays the same.
+        keys = {series.name: f"{series.name} {series.version}" for series in chosen}
+        found = known.find(source, set(keys.values()))
+        asked = self._ask(target, [s for s in chosen if keys[s.name] not in found], False)
+        found |= {keys[name]: each for name, each in asked.items()}
+        known.keep(source, {key: each for key, each in found.items() if not each.failure})
+        return {name: found[key] for name, key in keys.items()}
 
     def _ask(self, target: Target, chosen: list[Series], keeps_texts: bool) -> dict[str, Signature]:
         if chosen and not self.is_quiet:
@@ -156,6 +159,9 @@ def _build_of(layer: Layer) -> str:
 def _signature(reply: dict[str, Any], layer: str) -> Signature:
     if "failure" in reply:
         return Signature(failure=reply["failure"], read=frozenset(reply.get("read", ())))
+    if "skip" in reply:
+        skip = {"runtime": {SKIP: reply["skip"]}}
+        return Signature(skip, cache.digest(reply["skip"]), read=frozenset(reply["read"]))
     parts = reply["parts"] | ({"dependencies": {"the layer's build": layer}} if layer else {})
     digest = cache.digest(json.dumps(parts, sort_keys=True))
     return Signature(parts, digest, read=frozenset(reply["read"]))

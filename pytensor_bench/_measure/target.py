@@ -18,6 +18,8 @@ class Sources:
 
     benchmarks: Path
     workload_files: tuple[Path, ...] = ()
+    # The file that lists the pytest-benchmark tests.
+    tests: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,9 @@ class Target:
 
     def variables(self, layer: str | None) -> dict[str, str]:
         files = json.dumps({class_name(path): str(path) for path in self.sources.workload_files})
-        return self.install.variables(layer) | {"PYTENSOR_BENCH_WORKLOADS": files}
+        tests = str(self.sources.tests or "")
+        own = {"PYTENSOR_BENCH_WORKLOADS": files, "PYTENSOR_BENCH_TESTS": tests}
+        return self.install.variables(layer) | own
 
 
 @functools.cache

@@ -41,9 +41,13 @@ class Participant:
     failed_late: bool = False
     # In one of its batches.
     _calls: int | None = field(default=None, init=False)
+    # How many samples it gives, if that is not ours to choose.
+    _turns: int | None = field(default=None, init=False)
 
     def prepare(self, worker: Worker) -> None:
         self._calls = worker.prepare(self.series, self.unwrapped)
+        if self.series.role == "test":
+            self._turns = worker.ask("turns", name=self.series.name)
 
     def _match(self, calls: int, folder: str, worker: Worker) -> None:
         worker.ask(
@@ -141,10 +145,11 @@ def _sample_in_rounds(participants: Sequence[Participant]) -> None:
         return
     # A life-cycle sample is a whole process.
     is_slow = any(participant.series.role == "lifecycle" for participant in participants)
+    fixed = min(filter(None, (each._turns for each in _running(participants))), default=None)
     started = time.monotonic()
-    for done in range(1 if is_slow else _MOST_ROUNDS):
+    for done in range(fixed or (1 if is_slow else _MOST_ROUNDS)):
         allowed = _SECONDS_EACH if done >= _FEWEST_ROUNDS else _MOST_SECONDS_EACH
-        if done and time.monotonic() - started > allowed * len(participants):
+        if done and not fixed and time.monotonic() - started > allowed * len(participants):
             break
         running = _running(participants)
         if done and done % _ROUNDS_BETWEEN_LOOKS == 0 and _is_precise(running):

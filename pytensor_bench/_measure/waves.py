@@ -10,6 +10,7 @@ from pytensor_bench._measure.affected import Affected
 from pytensor_bench._measure.pairing import Budget, Comparison
 from pytensor_bench._measure.target import Target
 from pytensor_bench._model.series import Series
+from pytensor_bench._model.signature import EDITED
 from pytensor_bench._stats.rows import IDENTICAL, NOT_TIMED
 from pytensor_bench._stats.unfinished import looks_like_change
 from pytensor_bench._system import console
@@ -39,10 +40,11 @@ class Plan:
 def plan(chosen: Sequence[Series], affected: Affected, has_budget: bool) -> Plan:
     """Nearly every edit changes all life-cycle series, so the others of those need a budget."""
     differing = {s: affected.differences[s.name] for s in chosen if affected.differences[s.name]}
-    witnesses = priorities.witnesses(differing, affected.sizes)
+    witnesses = priorities.witnesses(differing, affected.sizes, affected.broad)
     first = {series for group in witnesses for series in group}
-    others = [s for s in differing if s not in first and (has_budget or s.role != "lifecycle")]
-    return Plan(witnesses, sorted(others, key=priorities.cost))
+    others = [s for s in differing if s not in first and (has_budget or not _is_broad(s, affected))]
+    others.sort(key=lambda series: priorities.cost(series, series.name in affected.broad))
+    return Plan(witnesses, others)
 
 
 def settle(
@@ -70,12 +72,13 @@ def settle(
             break
         wave = waiting[: min(_LARGEST_WAVE, max(affordable, len(owed)))]
         # Slow series would hold up the quick ones' rounds.
-        wave = [each for each in wave if _is_slow(each) == _is_slow(wave[0])]
+        wave = [each for each in wave if _is_slow(each, affected) == _is_slow(wave[0], affected)]
         waiting, done = [each for each in waiting if each not in wave], done + len(wave)
         console.note(f"Timing {count(len(wave), 'series')} that can differ")
         for series in wave:
             by_series[series].untimed = None
-            if series.role == "lifecycle" and not budget:
+            is_edited = EDITED in affected.differences[series.name].get("workload", ())
+            if _is_broad(series, affected) and not (budget or is_edited):
                 _screen(by_series[series])
         # What is still owed a first look keeps a share of the time.
         share = max(0.5, len(wave) / len({*wave, *owed}))
@@ -92,9 +95,13 @@ def settle(
 def _screen(comparison: Comparison) -> None:
     """Nearly every edit changes these series, and five pairs of them would take minutes."""
     comparison.is_screened = True
-    if comparison.series.caches != "usual":
+    if comparison.series.caches != "usual" or comparison.series.role == "test":
         comparison.pairs.threshold = max(comparison.pairs.threshold, _COMPILE_THRESHOLD)
 
 
-def _is_slow(series: Series) -> bool:
-    return series.layer is not None or series.caches != "usual"
+def _is_broad(series: Series, affected: Affected) -> bool:
+    return series.role == "lifecycle" or series.name in affected.broad
+
+
+def _is_slow(series: Series, affected: Affected) -> bool:
+    return series.needs_large_package or series.caches != "usual" or series.name in affected.broad

@@ -24,6 +24,8 @@ class Series:
         "layered",
         "bare",
         "cost",
+        # It was written for one revision, and has guards of its own.
+        "test",
     ]
     library: str | None
     # The large package that must be installed first.
@@ -44,6 +46,10 @@ class Series:
     @property
     def is_counted(self) -> bool:
         return self.unit == "instructions"
+
+    @property
+    def needs_large_package(self) -> bool:
+        return self.layer is not None and self.role != "test"
 
     @property
     def asv_id(self) -> str:

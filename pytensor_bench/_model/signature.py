@@ -8,7 +8,8 @@ ASPECTS = ("workload", "dependencies", "graph", "generated code", "runtime", "co
 COMPILER, UNKNOWN = "compiler", "unknown"
 # The item that holds a whole graph. The others of a graph are digests, one for each kind of Op.
 WHOLE_GRAPH = "all nodes"
-FAILURE = "its failure"
+FAILURE, SKIP = "its failure", "its skip"
+EDITED = "the test is new or edited"
 # By aspect, a digest or a text for each named item, such as one function.
 Parts = Mapping[str, Mapping[str, str]]
 
@@ -27,6 +28,15 @@ class Signature:
         """The error that the series is known to raise. That is then all that it does."""
         return self.parts.get("runtime", {}).get(FAILURE)
 
+    @property
+    def known_skip(self) -> str | None:
+        """Likewise, the reason with which it skips itself once it has started."""
+        return self.parts.get("runtime", {}).get(SKIP)
+
+    @property
+    def runs(self) -> bool:
+        return not (self.known_failure or self.known_skip)
+
 
 def differences(base: Signature, head: Signature) -> dict[str, list[str]]:
     """The items that differ, by aspect. It is empty only for identical signatures."""
@@ -38,6 +48,8 @@ def differences(base: Signature, head: Signature) -> dict[str, list[str]]:
     if bool(base.known_failure) != bool(head.known_failure):
         # The side that fails has no other parts to compare.
         return {"runtime": [FAILURE]}
+    if bool(base.known_skip) != bool(head.known_skip):
+        return {"runtime": [SKIP]}
     found = {a: sorted(changed(base.parts.get(a, {}), head.parts.get(a, {}))) for a in ASPECTS}
     return {aspect: names for aspect, names in found.items() if names}
 

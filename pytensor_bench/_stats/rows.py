@@ -29,6 +29,8 @@ class Row:
 # For a series whose signatures are equal, and for one that differs and was left for lack of time.
 IDENTICAL = Row("identical")
 NOT_TIMED = Row("inconclusive", reason="not timed: its code differs, and it was left out")
+# The verdict of a test that runs only on the head. It may use what the base does not have yet.
+NEW = "new"
 # The reason of a row whose pairing stopped, by design, before it could be called unchanged.
 SCREENED = "timed briefly, and within the threshold"
 
@@ -55,4 +57,5 @@ def row_of(base: Outcome, head: Outcome, pairs: Pairs) -> Row:
 def badness(verdict: str, ratio: float | None) -> tuple[int, float]:
     """Sorts the worst first."""
     size = math.log(ratio or 1)
-    return (*WORST_FIRST, IDENTICAL.verdict).index(verdict), size if verdict == "faster" else -size
+    order = (*WORST_FIRST[:-2], NEW, *WORST_FIRST[-2:], IDENTICAL.verdict)
+    return order.index(verdict), size if verdict == "faster" else -size

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 
 from pytensor_bench._stats.pairs import ROW_ERROR_RATE, Pairs, is_undecided, judge
-from pytensor_bench._stats.rows import Row
+from pytensor_bench._stats.rows import NEW, Row
 from pytensor_bench._system.units import first_of
 
 # An interval that reaches this far past the threshold could hide a serious change.
@@ -43,7 +43,7 @@ def why_not_done(rows: Mapping[str, tuple[Row, Pairs]]) -> str | None:
         return (
             f"The pairs of {first_of(suspects)} look like a change, and are not settled. {advice}"
         )
-    if unsettled and verdicts <= {"skipped", "inconclusive", "identical"}:
+    if unsettled and verdicts <= {"skipped", "inconclusive", "identical", NEW}:
         return f"The pairing ended before any series was judged. {advice}"
     if any(row.is_unmeasured for row, _ in rows.values()):
         return "Not all that was selected could be measured. The report says why."

@@ -15,7 +15,8 @@ from pytensor_bench._system.errors import BenchError
 FOLDERS = {
     "installs": ("revisions, with what they have compiled", 40),
     "stacks": ("environments", 12),
-    "layers": ("torch, ONNX and CUDA", 12),
+    "layers": ("torch, ONNX, CUDA and pytest", 12),
+    "tests": ("copies and lists of revisions' tests", 60),
     "extensions": ("builds of PyTensor's Cython file", 20),
     "archives": ("source archives", 100),
     "mirrors": ("clones", 5),

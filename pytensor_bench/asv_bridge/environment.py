@@ -19,6 +19,7 @@ from pytensor_bench._store import listing
 from pytensor_bench._store.records import Notes
 from pytensor_bench._system import cache, console, programs
 from pytensor_bench._system.errors import BenchError, UnavailableError, UnbuildableError
+from pytensor_bench.asv_bridge._tracked_tests import sources_of
 from pytensor_bench.environments.installs import ensure_install
 
 # What asv's Spawner expects back: the output, the error output and the exit code.
@@ -39,7 +40,6 @@ class ErasEnvironment(Environment):
         # asv reads this before it sets it.
         self._requirements = requirements
         super().__init__(conf, python, requirements, tagged_env_vars)
-        self._sources = conf.sources
         # Where the commit runs, or else why it does not.
         self.placement: Target | Outcome = Outcome("unmeasured", "no commit is installed")
         self._subject = "pytensor"
@@ -66,10 +66,9 @@ class ErasEnvironment(Environment):
         if commit_hash == self._commit:
             return
         self._subject = repo.history.project
+        sources = sources_of(conf, repo.history)
         try:
-            self.placement = Target(
-                ensure_install(repo.history.revision(commit_hash)), self._sources
-            )
+            self.placement = Target(ensure_install(repo.history.revision(commit_hash)), sources)
         except (UnbuildableError, UnavailableError) as error:
             cache.require_space()
             is_its_fault = isinstance(error, UnbuildableError)

@@ -21,7 +21,7 @@ _TORCH_CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 @dataclass(frozen=True)
 class Layer:
     name: str
-    # Of torch or JAX. Other packages may lie before it on the path.
+    # Of torch, JAX or pytest. Other packages may lie before it on the path.
     folder: Path
     additions: tuple[Path, ...] = ()
 
@@ -31,6 +31,8 @@ class Layer:
 
     @property
     def variables(self) -> dict[str, str]:
+        if self.name == "pytest":
+            return {}
         variables = {
             # torch keys this cache on the traced graph and on its own source.
             "TORCHINDUCTOR_CACHE_DIR": str(self.folder / "cache"),
@@ -65,6 +67,10 @@ def _attempt(stack: Stack, name: str) -> Layer | UnavailableError:
     try:
         if name == "onnx":
             return Layer(name, ensure_layer(stack, "torch").folder, _onnx_folders(stack))
+        if name == "pytest":
+            key = cache.digest(stack.era.python, *_locked(stack, name))
+            build = functools.partial(_build_pytest, stack)
+            return Layer(name, cache.entry("layers", f"{name}-{key}", build))
         # A CPU build of torch is the same on any stack, and the CUDA builds bring their own NumPy.
         home = stack.era.python if name == "torch" else stack.folder.name
         key = cache.digest(home, _torch_version(stack), *_locked(stack, "torch"))
@@ -112,6 +118,12 @@ def _onnx_folders(stack: Stack) -> tuple[Path, ...]:
 
 def _install(stack: Stack, folder: Path, arguments: list[str], failure: str) -> None:
     pip_install(stack.python, ["--target", folder / "site", *arguments], failure, UnavailableError)
+
+
+def _build_pytest(stack: Stack, folder: Path) -> None:
+    console.note(f"Installing pytest for {stack.era.name} (once; 10 MB)")
+    failure = f"pip could not install pytest. {INDEX_ADVICE}"
+    _install(stack, folder, ["--no-deps", *_locked(stack, "pytest")], failure)
 
 
 def _build_torch(stack: Stack, folder: Path) -> None:

@@ -21,6 +21,9 @@ def relock(era: eras.Era) -> None:
         onnx = eras.common_settings()["onnx"]["requirements"]
         with_onnx = stacks.resolve(era.python, [*with_torch, *onnx])
         locks["onnx.lock"] = sorted(set(with_onnx) - set(with_torch))
+    else:
+        with_pytest = [*pins, *eras.common_settings()["pytest"]["requirements"]]
+        locks["pytest.lock"] = sorted(set(stacks.resolve(era.python, with_pytest)) - set(pins))
     for name, lines in locks.items():
         write_atomically(bundle.ENVS / era.name / name, _HEADER + "\n".join(lines) + "\n")
     console.note(f"Locked {era.name}: {len(pins)} packages")

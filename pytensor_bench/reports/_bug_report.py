@@ -15,7 +15,7 @@ def portable(options: Sequence[str]) -> list[str]:
     """Without this machine's paths. In a clone, the commands need no --repo."""
     kept = []
     for option, value in zip(options[::2], options[1::2], strict=True):
-        if option == "--workload":
+        if option == "--workload" or (option == "--pytest" and value.startswith("/")):
             kept.append((option, Path(value).name))
         elif option != "--repo":
             kept.append((option, value))

@@ -13,17 +13,29 @@ from pytensor_bench._measure.target import Target
 from pytensor_bench._measure.waves import Plan
 from pytensor_bench._stats import unfinished
 from pytensor_bench._stats.pairs import REPORT_ERROR_RATE
-from pytensor_bench._stats.rows import IDENTICAL, NOT_TIMED, SCREENED, WORST_FIRST, Row, badness
+from pytensor_bench._stats.rows import (
+    IDENTICAL,
+    NEW,
+    NOT_TIMED,
+    SCREENED,
+    WORST_FIRST,
+    Row,
+    badness,
+)
 from pytensor_bench._system import hardware
 from pytensor_bench._system.units import change, count, first_of, listing, quantity, version_changes
 from pytensor_bench.reports import _affected
 from pytensor_bench.reports.document import Block, Code, Folded, Heading, Report, Table
 
 _MOST_COMMANDS = 10
+# Up to this many tests are shown in one table, changed or not.
+_MOST_TESTS_IN_FULL = 40
+_DEFAULT_BACKEND = "default backend"
 _LEFT = "The series that were not timed"
 _BY_REASON = {SCREENED: "timed briefly", NOT_TIMED.reason: "not timed"}
 _WORDS = (
-    *(*WORST_FIRST[:2], "failing", "not measured", *WORST_FIRST[2:]),
+    *(*WORST_FIRST[:2], "failing", "not measured", *WORST_FIRST[2:-2], NEW),
+    *WORST_FIRST[-2:],
     *(*_BY_REASON.values(), "identical"),
 )
 Data = Mapping[str, Any]
@@ -68,8 +80,10 @@ def with_affected(data: Data, affected: Affected, planned: Plan) -> dict[str, An
 def report(data: Data) -> Report:
     counts = Counter(map(_word, data["results"]))
     rows = [row for row in data["results"] if not _is_untimed(row)]
-    quiet = [row for row in rows if _is_quiet(row)]
-    news = [row for row in rows if not _is_quiet(row)]
+    tests = [row for row in rows if row.get("is_test") and row["samples"]]
+    in_full = tests if len(tests) <= _MOST_TESTS_IN_FULL else []
+    quiet = [row for row in rows if _is_quiet(row) and row not in in_full]
+    news = [row for row in rows if not _is_quiet(row) or row in in_full]
     totals = ", ".join(f"{counts[word]} {word}" for word in _WORDS if counts[word])
     blocks: list[Block] = [
         Heading(f"{data['head']['label']} against {data['base']['label']}: {totals}"),
@@ -77,7 +91,7 @@ def report(data: Data) -> Report:
         *_dependencies(data),
         *([_table(news)] if news else []),
     ]
-    if commands := [row["command"] for row in news if row["verdict"] != "skipped"]:
+    if commands := [row["command"] for row in news if _is_worth_repeating(row)]:
         blocks += ["To repeat a row:", Code("\n".join(commands[:_MOST_COMMANDS]))]
     if counts["inconclusive"]:
         blocks.append(
@@ -91,7 +105,7 @@ def report(data: Data) -> Report:
     method = (
         f"A ratio is head over base, from paired processes. The threshold is {thresholds}, and "
         f"the chance of any false alarm among {count(len(rows), 'series')} is held below "
-        f"{data['error_rate']:.0%}. Measured in {data['seconds']:.0f} s."
+        f"{data['error_rate']:.0%}. Measured in {data['seconds']:.0f} s{_on_machine(data)}."
     )
     blocks += [*_untimed(data), method if rows else f"It took {data['seconds']:.0f} s."]
     # A terminal can't fold, and the JSON has them too.
@@ -102,6 +116,16 @@ def report(data: Data) -> Report:
 def exactly(name: str) -> list[str]:
     """The option that selects one series. A dot stands for a quote, which a shell would mangle."""
     return ["-b", "^" + re.sub(r"[][()^$*+?{}|\\]", r"\\\g<0>", name).replace("'", ".") + "$"]
+
+
+def _on_machine(data: Data) -> str:
+    if not (machine := data.get("machine")):
+        return ""
+    return f" on {machine['cpu']}, {machine['num_cpu']} cores, {machine['os']} {machine['arch']}"
+
+
+def _is_worth_repeating(row: Data) -> bool:
+    return row["verdict"] != "skipped" and not _is_quiet(row)
 
 
 def _why_not_done(comparisons: Sequence[Comparison]) -> str | None:
@@ -167,6 +191,8 @@ def _result(comparison: Comparison, command: Sequence[str]) -> dict[str, Any]:
 
     def typical(side: int) -> float | None:
         medians = [statistics.median(pair[side]) for pair in comparison.samples]
+        if side and row.verdict == NEW:
+            medians = comparison.unpaired
         return statistics.median(medians) if medians else None
 
     base = typical(0)
@@ -175,6 +201,7 @@ def _result(comparison: Comparison, command: Sequence[str]) -> dict[str, Any]:
         **vars(row),
         "statuses": [side.status for side in comparison.outcomes],
         "declared_skip": all(side.status == "skipped" for side in comparison.outcomes),
+        "is_test": comparison.series.role == "test",
         "unit": comparison.series.unit,
         "threshold": comparison.pairs.threshold,
         "base_value": base,
@@ -190,6 +217,12 @@ def _dependencies(data: Data) -> list[Block]:
     base, head = data["base"], data["head"]
     differing = version_changes(base["versions"], head["versions"])
     blocks: list[Block] = []
+    if differing.pop(_DEFAULT_BACKEND, None):
+        blocks.append(
+            f"The default backend is {base['versions'][_DEFAULT_BACKEND]} on the base and "
+            f"{head['versions'][_DEFAULT_BACKEND]} on the head. A test that names no mode compares "
+            "the two backends."
+        )
     if not data["same_stack"]:
         blocks.append(
             "No one era runs both sides, so code and dependencies changed together. "

@@ -52,7 +52,8 @@ def history(repo: Path, span: str) -> Iterator[Row]:
 
 
 def against_parent(repo: Path, commit: str) -> tuple[float, str]:
-    seconds, report = bench("compare", f"{commit}^", commit, "--repo", repo, "--affected")
+    """The whole suite, without the clone's own tests."""
+    seconds, report = bench("compare", f"{commit}^", commit, "--repo", repo, "--affected", "-b.")
     rows = report["results"]
     differing, timed = (sum(bool(row[key]) for row in rows) for key in ("differs", "samples"))
     found = [

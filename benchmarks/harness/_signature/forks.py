@@ -19,9 +19,10 @@ from pathlib import Path
 from typing import Any
 
 from ..backends import Backend
-from ..errors import describe
+from ..errors import Skipped, describe
 from .outline import Outline, digest
 from .probe import Parts, Probe, Recipe
+from .program import Program
 
 _Job = tuple[list[str], Callable[[], None]]
 
@@ -69,19 +70,32 @@ class Forks:
         # The suite's slowest come last, and would leave a core idle at the end.
         jobs = ((each, partial(self._find, each)) for each in reversed(alike.values()))
         self._fork(jobs, self.cores)
+        again = [name for name in names if self._may_need_true_results(name)]
+        for name in again:
+            self._files[name].unlink()
+        self._fork((([name], partial(self._find, [name], False)) for name in again), self.cores)
 
-    def _find(self, names: list[str]) -> None:
+    def _may_need_true_results(self, name: str) -> bool:
+        if not self.recipes[name].program:
+            return False
+        failure = json.loads(self._files[name].read_bytes()).get("failure")
+        return bool(failure) and not failure.startswith("timed out")
+
+    def _find(self, names: list[str], has_stand_ins: bool = True) -> None:
         kinds = {name: self.recipes[name].measures for name in names}
         recipe = self.recipes[max(names, key=lambda name: kinds[name] == "count")]
         try:
             with self._time_limit():
-                if recipe.stage:
+                if recipe.program:
+                    found = {"call": Program(self._probe, has_stand_ins).signature(recipe.program)}
+                elif recipe.stage:
                     found = self._probe.of_stage(recipe)
                 else:
                     found = self._probe.of_function(recipe, "compile" in kinds.values())
         except Exception as error:
+            kind = "skip" if isinstance(error, Skipped) else "failure"
             for name in names:
-                self._write(name, {"failure": describe(error), "read": sorted(self._probe.read())})
+                self._write(name, {kind: describe(error), "read": sorted(self._probe.read())})
             raise
         for name in names:
             self._save(name, *found[kinds[name]])

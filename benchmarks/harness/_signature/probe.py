@@ -37,26 +37,29 @@ class Recipe:
     # Equal for recipes that one process can answer together.
     key: Hashable
     stage: Callable[[Any, Any], float] | None = None
+    # In place of a case: runs someone's code up to its timed call, and returns that call. The
+    # backend is then a guess at what to import first.
+    program: Callable[[], Callable[[], object]] | None = None
 
 
 class Probe:
     """It changes PyTensor and the libraries for good, so each step needs a process of its own."""
 
     def __init__(self, outline: Outline, scratch: Path, modules: Path) -> None:
-        self._outline, self._scratch = outline, scratch
+        self.outline, self._scratch = outline, scratch
         self._inherited, self._folder = dict(os.environ), str(Path.cwd())
-        self._trace, self._generated = Trace(str(outline.site)), Generated()
-        self._modules = Modules(outline, self._trace, modules, self.tidy)
-        self._functions: list[Any] = []
+        self.trace, self.generated = Trace(str(outline.site)), Generated()
+        self.modules = Modules(outline, self.trace, modules, self.tidy)
+        self.functions: list[Any] = []
         self._seen: set[str] = set()
 
     def import_pytensor(self) -> None:
         # Empty caches, so that what runs does not depend on what has run before.
         os.environ["PYTENSOR_FLAGS"] = f"base_compiledir={shlex.quote(str(self._scratch))}"
         os.environ["NUMBA_CACHE_DIR"] = str(self._scratch / "numba")
-        self._modules.watch_compiler()
-        self._generated.watch()
-        self._trace.start()
+        self.modules.watch_compiler()
+        self.generated.watch()
+        self.trace.start()
         importlib.import_module("pytensor.tensor")
         guards.revision_is_the_labelled_one()
         self._at_import = self.read()
@@ -67,34 +70,39 @@ class Probe:
     def watch_functions(self) -> None:
         """The first one really compiles, which shows the compiler's flags and the C runtime."""
         mode = pytensor.compile.mode.Mode(linker="cvm", optimizer=None)
-        maker = type(pytensor.function([x := pt.vector()], x, mode=mode).maker)
-        self._modules.trace_generators()
-        self._modules.install()
+        function = pytensor.function([x := pt.vector()], x, mode=mode)
+        self.function_class: Any = type(function)
+        self.maker = maker = type(function.maker)
+        self.modules.trace_generators()
+        self.modules.install()
         create = maker.create
 
         def linked(*arguments: Any, **options: Any) -> Any:
-            with self._trace.phase(LINK):
-                self._functions.append(create(*arguments, **options))
-            return self._functions[-1]
+            with self.trace.phase(LINK):
+                self.functions.append(create(*arguments, **options))
+            return self.functions[-1]
 
         maker.create = linked
-        self._trace.wrap(maker, "__init__", PRODUCE)
+        self.trace.wrap(maker, "__init__", PRODUCE)
         rewriter = importlib.import_module("pytensor.graph.rewriting.basic").GraphRewriter
-        self._trace.wrap(rewriter, "rewrite", PRODUCE)
+        self.trace.wrap(rewriter, "rewrite", PRODUCE)
 
     def load(self, backend: Backend) -> None:
         """Import what each of the backend's series would."""
-        kind = getattr(recorders, backend.recorder)
-        self._recorder = kind(self._outline, self._trace, self._generated, self._modules)
-        self._recorder.install()
+        self.recorder = self.installed(backend.recorder)
         x = pt.vector()
         backend.compile(Graph([x], x), _Plain)  # type: ignore[arg-type]
-        self._recorder.after_warm_up()
-        self._functions.clear()
-        self._modules.sources.clear()
+        self.recorder.after_warm_up()
+        self.functions.clear()
+        self.modules.sources.clear()
         # Once here, in place of once in each fork.
         self.read()
-        runtime.sources(self._recorder, graph.GraphDescriber())
+        runtime.sources(self.recorder, graph.GraphDescriber())
+
+    def installed(self, kind: str) -> recorders.Recorder:
+        recorder = getattr(recorders, kind)(self.outline, self.trace, self.generated, self.modules)
+        recorder.install()
+        return recorder
 
     def of_stage(self, recipe: Recipe) -> dict[str, Found]:
         """For its time, and for what it counts."""
@@ -102,7 +110,7 @@ class Probe:
         if not (case := recipe.case()):
             return {"stage": ({"compiler": self._compiler(self._at_import)}, self._at_import)}
         value = recipe.stage(case, recipe.backend)
-        self._trace.stop()
+        self.trace.stop()
         read, work = self.read(), {"workload": _work(case)}
         return {
             "stage": ({"compiler": self._compiler(read)} | work, read),
@@ -111,65 +119,72 @@ class Probe:
 
     def of_function(self, recipe: Recipe, with_compiler: bool) -> dict[str, Found]:
         """For a call of it, and for compiling it."""
-        case, recorder = recipe.case(), self._recorder
+        case, recorder = recipe.case(), self.recorder
         assert case and recipe.backend
         function = recipe.backend.compile(case.symbolic(), case.workload)
         recipe.backend.verify(function, case.workload)
-        graphs = graph.items_of(self._functions)
+        graphs = graph.items_of(self.functions)
         recorder.before_calls(function)
         self._call(function, case)
-        self._trace.stop()
-        parts = {"graph": graphs, "generated code": recorder.code(), "workload": _work(case)}
-        parts["runtime"] = runtime.items_of(recorder, self._functions, self._inherited)
-        if any(hasattr(each.vm, "thunks") and is_a(each.vm, "VM") for each in self._functions):
-            parts["runtime"] |= self._native()
-        read = self.read() | recorder.definitions()
+        self.trace.stop()
+        parts, read = self.parts_of(recorder, graphs)
+        parts["workload"] = _work(case)
         if not with_compiler:
             return {"call": (parts, read)}
-        widest = read | self._outline.under(recorder.compiler_files)
-        whole = parts | {"compiler": self._compiler(widest)}
-        return {"call": (parts, read), "compile": (whole, widest)}
+        return {"call": (parts, read), "compile": self.with_compiler(recorder, parts, read)}
+
+    def parts_of(self, recorder: recorders.Recorder, graphs: dict[str, str]) -> Found:
+        """Of the functions that have been linked and called."""
+        parts = {"graph": graphs, "generated code": recorder.code()}
+        parts["runtime"] = runtime.items_of(recorder, self.functions, self._inherited)
+        if any(hasattr(each.vm, "thunks") and is_a(each.vm, "VM") for each in self.functions):
+            parts["runtime"] |= self._native()
+        return parts, self.read() | recorder.definitions()
+
+    def with_compiler(self, recorder: recorders.Recorder, parts: Parts, read: set[str]) -> Found:
+        widest = read | self.outline.under(recorder.compiler_files)
+        return parts | {"compiler": self._compiler(widest)}, widest
 
     def tidy(self, text: str) -> str:
         """Without the folders of this era, this install and this process."""
         text = text.replace(str(self._scratch), "SCRATCH").replace(sys.prefix, "ERA")
-        text = text.replace(str(self._outline.site.parent), "INSTALL")
+        text = text.replace(str(self.outline.site.parent), "INSTALL")
         return text.replace(self._folder, "FOLDER")
 
     def _call(self, function: Any, case: Case) -> None:
         for phase in [FIRST_CALL] * case.workload.calls_to_settle + [LATER_CALL]:
             given = case.copied_inputs()
             named = dict(zip(case.names, given, strict=True)) if case.workload.by_keyword else {}
-            with self._trace.phase(phase):
+            with self.trace.phase(phase):
                 function(*([] if named else given), **named)
 
     def _native(self) -> dict[str, str]:
         """The virtual machine, the compiler's flags, and PyTensor's Cython."""
         items = {
-            "the virtual machine's C, and the compiler's flags": "\n".join(self._modules.commands)
+            "the virtual machine's C, and the compiler's flags": "\n".join(self.modules.commands)
         }
         files = (str(getattr(each, "__file__", "")) for each in list(sys.modules.values()))
-        if any(f.endswith(".so") and f.startswith(str(self._outline.site)) for f in files):
+        if any(f.endswith(".so") and f.startswith(str(self.outline.site)) for f in files):
             items |= self._texts(
-                {n for n in self._outline.texts if n.endswith((".pyx", ".pxd", ".pxi"))}
+                {n for n in self.outline.texts if n.endswith((".pyx", ".pxd", ".pxi"))}
             )
         return items
 
     def read(self) -> set[str]:
         """The definitions that have run, and the files that have been imported."""
-        for code in self._trace.new_codes():
-            if file := self._outline.file_of(code):
+        for code in self.trace.new_codes():
+            if file := self.outline.file_of(code):
                 name = f"{file}::{code.co_qualname.partition('.<locals>')[0]}"
-                self._seen.update([file, name] if name in self._outline.texts else [file])
+                self._seen.update([file, name] if name in self.outline.texts else [file])
         return set(self._seen)
 
     def _compiler(self, read: set[str]) -> dict[str, str]:
         """No trace shows who reads a file that is not Python."""
-        data = {name for name in self._outline.texts if not name.partition("::")[0].endswith(".py")}
+        data = {name for name in self.outline.texts if not name.partition("::")[0].endswith(".py")}
         return self._texts(read | data)
 
     def _texts(self, names: set[str]) -> dict[str, str]:
-        return {name: self._outline.texts[name] for name in names}
+        return {name: self.outline.texts[name] for name in names}
 
 
 class _Plain:

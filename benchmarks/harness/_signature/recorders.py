@@ -46,6 +46,11 @@ class Recorder:
     def before_calls(self, function: Any) -> None:
         """Replace its native code with something that returns outputs of the right types."""
 
+    @property
+    def has_code(self) -> bool:
+        """Whether `code` holds all that the functions run."""
+        return True
+
     def code(self) -> dict[str, str]:
         return self.modules.items()
 
@@ -138,6 +143,11 @@ class Jax(Recorder):
         vars(importlib.import_module("jax"))["jit"] = vars(jax)["jit"] = self._jit
         linker = importlib.import_module("pytensor.link.jax.linker").JAXLinker
         self.trace.wrap(linker, "fgraph_convert", PRODUCE)
+
+    @property
+    def has_code(self) -> bool:
+        """Not if the jitted function is called without PyTensor's wrapper."""
+        return bool(self._lowered)
 
     def code(self) -> dict[str, str]:
         return super().code() | {"StableHLO": "\n".join(self._lowered)}

@@ -12,6 +12,8 @@ from typing import Any
 # The work of a phase that is left out here is judged by its product, such as the final graph.
 LINK, FIRST_CALL, LATER_CALL = RUNTIME = ("link", "first call", "later call")
 IMPORT, PRODUCE = "import", "produce"
+# A timed call in someone else's program, outside the compiled functions that it calls.
+TIMED = "timed"
 _TOOL = 4
 
 
@@ -25,6 +27,8 @@ class Trace:
         self._new: list[CodeType] = []
         # What the functions that ran in a call had in their closures.
         self.closures: list[tuple[CodeType, dict[str, Any]]] = []
+        # The phases from which a wrapped method has been called.
+        self.left_for_wrapped: set[str] = set()
 
     def start(self) -> None:
         self.wrap(importlib.machinery.SourceFileLoader, "exec_module", IMPORT)
@@ -54,12 +58,16 @@ class Trace:
     def is_runtime(self) -> bool:
         return self._phases[-1] in RUNTIME
 
+    @property
+    def current(self) -> str:
+        return self._phases[-1]
+
     @contextlib.contextmanager
     def phase(self, name: str) -> Iterator[None]:
         was_exact = self._is_exact
         self._phases.append(name)
-        if name in RUNTIME and (name == LATER_CALL or not was_exact):
-            self._is_exact = True
+        if name == TIMED or (name in RUNTIME and (name == LATER_CALL or not was_exact)):
+            self._is_exact = name != TIMED
             if sys.version_info >= (3, 12):
                 sys.monitoring.restart_events()
         try:
@@ -74,6 +82,7 @@ class Trace:
 
         @functools.wraps(plain)
         def in_phase(*arguments: Any, **options: Any) -> Any:
+            self.left_for_wrapped.add(self.current)
             with self.phase(phase):
                 return plain(*arguments, **options)
 

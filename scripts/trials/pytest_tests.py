@@ -1,0 +1,188 @@
+"""Measure --pytest on a clone's benchmarks against its targets. Exits 1 if one is missed."""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+from pytensor_bench._cli.options import Options
+from pytensor_bench._measure import pytest_tests
+from pytensor_bench._measure.pytest_tests import USUAL_PATH
+from pytensor_bench._measure.target import Target
+from pytensor_bench._measure.turns import Participant, take_turns
+from pytensor_bench._measure.worker_pool import WorkerPool
+from pytensor_bench._model.series import Series
+from pytensor_bench._revisions import git
+from pytensor_bench._system.units import change, first_of, quantity
+from pytensor_bench.environments.stacks import pip_install
+from scripts.signature_trial.soundness import Row
+from scripts.signature_trial.timing import bench
+
+_PARTS = ("cases", "readings", "table", "affected", "itself")
+_PLUGIN = ("pytest-benchmark==5.2.3", "py-cpuinfo")
+_READ, _ROUNDS, _TOLERANCE = 20, 5, 0.1
+# A round of these takes minutes.
+_TOO_LONG = "_compile_"
+_ALL = ("--pytest", USUAL_PATH)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("scripts/pytest-trial", description=__doc__)
+    parser.add_argument("repo", type=Path, help="a clone of PyTensor")
+    parser.add_argument("--part", choices=_PARTS, action="append", help="default: all")
+    parser.add_argument("--commit", default="main", help="whose tests; the last of the ten")
+    parser.add_argument("--table", nargs=2, metavar=("COMMIT", "PATH"), help="against its parent")
+    is_met = True
+    for title, figure, target, is_good in _rows(parser.parse_args()):
+        verdict = f" [{target}{'' if is_good else ': MISSED'}]" if target else ""
+        print(f"{title}: {figure}{verdict}", flush=True)
+        is_met &= is_good
+    return 0 if is_met else 1
+
+
+def _rows(args: argparse.Namespace) -> Iterator[Row]:
+    parts, repo = args.part or _PARTS, str(args.repo)
+    if {"cases", "readings"}.intersection(parts):
+        with tempfile.TemporaryDirectory() as scratch:
+            plain = _PlainPytest(repo, args.commit, Path(scratch))
+            yield from _cases(plain, repo, args.commit) if "cases" in parts else ()
+            yield from _readings(plain) if "readings" in parts else ()
+    if "table" in parts and args.table:
+        commit, path = args.table
+        seconds, report = bench("compare", f"{commit}^", commit, "--repo", repo, "--pytest", path)
+        yield f"{commit} on {path}", _summary(seconds, report), "at most 2 min", seconds <= 120
+    if "affected" in parts:
+        yield from _ten_commits(repo, args.commit)
+    if "itself" in parts:
+        for options in (("--affected", *_ALL), ("--pytest", f"{USUAL_PATH}/test_function.py")):
+            seconds, report = bench("compare", args.commit, args.commit, "--repo", repo, *options)
+            is_quiet = not _changes(report) and not report["not_done"]
+            yield f"itself, {' '.join(options)}", _summary(seconds, report), "no alarm", is_quiet
+
+
+class _PlainPytest:
+    """pytest with the real pytest-benchmark, on the same install and packages."""
+
+    def __init__(self, repo: str, commit: str, scratch: Path) -> None:
+        options = Options(repo, pytest_paths=[USUAL_PATH])
+        self.target: Target = options.target(commit)
+        self.series = options.choose(self.target, "full")
+        self.root = pytest_tests.find(USUAL_PATH, self.target.install.revision, scratch).root
+        self._scratch = scratch
+        plugin = ["--target", str(scratch / "site"), "--no-deps", *_PLUGIN]
+        pip_install(self.target.python, plugin, "pip could not install pytest-benchmark.")
+
+    def run(self, *arguments: str, report_option: str) -> bytes:
+        variables, report = self.target.variables("pytest"), self._scratch / "report"
+        variables["PYTHONPATH"] += f"{os.pathsep}{self._scratch / 'site'}"
+        command = [str(self.target.python), "-m", "pytest", "-q", "-pno:cacheprovider", *arguments]
+        command.append(f"{report_option}={report}")
+        subprocess.run(command, cwd=self.root, env=variables, stdout=sys.stderr, check=False)
+        return report.read_bytes()
+
+    def node_of(self, series: Series) -> str:
+        assert self.target.sources.tests
+        tests = json.loads(self.target.sources.tests.read_bytes())
+        test = next(each for each in tests if series.benchmark.startswith(f"{each['name']}."))
+        case = "" if series.index is None else f"[{test['ids'][series.index]}]"
+        return f"{Path(test['file']).relative_to(self.root)}::{test['function']}{case}"
+
+
+def _cases(plain: _PlainPytest, repo: str, commit: str) -> Iterator[Row]:
+    seconds, report = bench("check", commit, "--repo", repo, *_ALL)
+    nodes = {series.name: plain.node_of(series) for series in plain.series}
+    ours = {nodes[row["benchmark"]]: row["status"] for row in report["results"]}
+    junit = plain.run(USUAL_PATH, "--benchmark-disable", report_option="--junit-xml")
+    theirs = {}
+    for case in ElementTree.fromstring(junit).iter("testcase"):
+        ends = {each.tag for each in case} & {"error", "failure", "skipped"}
+        node = f"{case.attrib['classname'].replace('.', '/')}.py::{case.attrib['name']}"
+        theirs[node] = "skipped" if "skipped" in ends else "broken" if ends else "ok"
+    for name, own in (("check", ours), ("plain pytest", theirs)):
+        statuses = list(own.values())
+        yield name, ", ".join(f"{statuses.count(s)} {s}" for s in sorted({*statuses})), "", True
+    differing = sorted({node for node, _ in ours.items() ^ theirs.items()})
+    figure = f"{first_of(differing) or 'none'}; check took {seconds:.0f} s"
+    yield "cases that differ", figure, "none", not differing
+
+
+def _readings(plain: _PlainPytest) -> Iterator[Row]:
+    """Each side's best round, since the machine's speed moves between the two."""
+    chosen = _varied(plain)
+    nodes = {plain.node_of(series): series for series in chosen}
+    ours: dict[Series, list[float]] = {series: [] for series in chosen}
+    theirs: dict[Series, list[float]] = {series: [] for series in chosen}
+    for _ in range(_ROUNDS):
+        # As we run them: without the conftest's debugging settings, and with no collector.
+        options = "--noconftest", "--benchmark-disable-gc", "--benchmark-max-time=0.3"
+        report = json.loads(plain.run(*nodes, *options, report_option="--benchmark-json"))
+        for each in report["benchmarks"]:
+            theirs[nodes[each["fullname"]]].append(each["stats"]["median"])
+        with WorkerPool(plain.target) as pool:
+            for series in chosen:
+                take_turns([participant := Participant(pool, series)])
+                ours[series].append(statistics.median(participant.samples))
+    for node, series in nodes.items():
+        ratio = min(ours[series]) / min(theirs[series])
+        figure = f"{quantity(min(ours[series]))}, {change(ratio)} of pytest-benchmark's"
+        yield node, figure, "within 10%", abs(ratio - 1) <= _TOLERANCE
+
+
+def _varied(plain: _PlainPytest) -> list[Series]:
+    """One from each file: its first case, and in every other file its last one that runs."""
+    by_file: dict[str, list[Series]] = {}
+    for series in sorted(plain.series, key=lambda each: each.benchmark):
+        if _TOO_LONG not in series.name:
+            by_file.setdefault(series.benchmark.split(".")[1], []).append(series)
+    chosen = []
+    with WorkerPool(plain.target) as pool:
+        for place, own in enumerate(by_file.values()):
+            ordered = reversed(own) if place % 2 else own
+            chosen += [next(s for s in ordered if _runs(pool, s))]
+    return [chosen[round(i * (len(chosen) - 1) / (_READ - 1))] for i in range(_READ)]
+
+
+def _runs(pool: WorkerPool, series: Series) -> bool:
+    return pool.attempt(series, lambda worker: worker.ask("check", name=series.name)).status == "ok"
+
+
+def _ten_commits(repo: str, last: str) -> Iterator[Row]:
+    """The tests alone. Beside the suite they share its time limits, and so add no more."""
+    commits = git.lines(Path(repo), "rev-list", "--first-parent", "--reverse", "-10", last)
+    seconds, _ = bench("affected", f"{commits[0]}~30", f"{commits[0]}^", "--repo", repo, *_ALL)
+    yield "the signatures of two new revisions", f"{seconds:.0f} s", "", True
+    times = []
+    for commit in commits:
+        seconds, report = bench(
+            "compare", f"{commit}^", commit, "--repo", repo, "--affected", *_ALL
+        )
+        times.append(seconds)
+        yield commit[:9], _summary(seconds, report), "", True
+    median = statistics.median(times)
+    yield "the median of ten", f"{median:.0f} s", "at most 3 min", median <= 180
+
+
+def _changes(report: Any) -> Sequence[str]:
+    return [
+        f"{row['benchmark']} {row['verdict']} {change(row['ratio'])}".strip()
+        for row in report["results"]
+        if row["verdict"] in ("broken", "slower", "fixed", "faster", "new")
+    ]
+
+
+def _summary(seconds: float, report: Any) -> str:
+    rows = report["results"]
+    differing, timed = (sum(bool(row.get(key)) for row in rows) for key in ("differs", "samples"))
+    parts = [f"{seconds:.0f} s", f"{differing} differ, {timed} timed", *_changes(report)]
+    return "; ".join(parts + ["incomplete"] * bool(report["not_done"]))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
