@@ -26,7 +26,7 @@ from scripts.signature_trial.soundness import Row
 from scripts.signature_trial.timing import bench
 
 _PARTS = ("cases", "readings", "table", "affected", "itself")
-_PLUGIN = ("pytest-benchmark==5.2.3", "py-cpuinfo")
+_PLUGIN = "pytest-benchmark==5.3.1"
 _READ, _ROUNDS, _TOLERANCE = 20, 5, 0.1
 # A round of these takes minutes.
 _TOO_LONG = "_compile_"
@@ -76,7 +76,7 @@ class _PlainPytest:
         self.series = options.choose(self.target, "full")
         self.root = pytest_tests.find(USUAL_PATH, self.target.install.revision, scratch).root
         self._scratch = scratch
-        plugin = ["--target", str(scratch / "site"), "--no-deps", *_PLUGIN]
+        plugin = ["--target", str(scratch / "site"), _PLUGIN]
         pip_install(self.target.python, plugin, "pip could not install pytest-benchmark.")
 
     def run(self, *arguments: str, report_option: str) -> bytes:

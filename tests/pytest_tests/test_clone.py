@@ -20,7 +20,7 @@ def doubled(mode, **options):
 """,
     FILE: """
 import subprocess, sys
-import numpy as np, pytensor.tensor as pt, pytest
+import numpy as np, pytensor, pytensor.tensor as pt, pytest
 from pytensor.graph.rewriting.utils import rewrite_graph
 from tests.helpers import doubled
 
@@ -37,6 +37,15 @@ def test_kernel(benchmark):
 def test_needs_true_results(benchmark):
     function = doubled("CVM", trust_input=True)
     benchmark(function, np.ones(6 // int(function(np.ones(1))[0])))
+
+def test_after_a_scan(benchmark):
+    sums, _ = pytensor.scan(lambda x: x + 1, outputs_info=[start := pt.scalar()], n_steps=3)
+    assert sums.eval({start: 0}, mode="CVM")[-1] == 3
+    benchmark(pytensor.function([start], sums, mode="CVM", trust_input=True), np.array(0.0))
+
+def test_jax(benchmark):
+    function = doubled("JAX", trust_input=True)
+    benchmark(lambda: function(np.ones(3)).block_until_ready())
 
 def test_rewriting(benchmark):
     benchmark(rewrite_graph, pt.vector() * 1, clone=True)
@@ -136,10 +145,11 @@ def test_a_signature_holds_what_the_timed_call_runs(shell):
 
     assert differing("main~3", "main~2") == {
         "test_call('filtered')": ["runtime"],
+        "test_after_a_scan": ["runtime"],
         "test_rewriting": ["compiler"],
         "test_process": ["unknown"],
     }
-    assert "test_call('filtered')" not in differing("main~2", "main~1")
+    assert differing("main~2", "main~1").keys() == {"test_rewriting", "test_process"}
 
 
 def test_affected_takes_a_clones_tests_and_always_times_those_that_are_added(shell):

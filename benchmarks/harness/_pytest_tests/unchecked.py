@@ -10,6 +10,12 @@ from typing import Any
 from .files import OwnFiles
 from .run import Run, TestCase
 
+_COMPARISONS = ("allclose", "almost_equal", "array_almost_equal", "array_equal", "equal")
+_CHECKS = [
+    *(("numpy.testing", f"assert_{name}") for name in _COMPARISONS),
+    ("pytensor.gradient", "verify_grad"),
+]
+
 
 def timed_call(case: TestCase) -> Callable[[], object]:
     """Run the test as far as its `benchmark` call. The process is of no other use afterwards."""
@@ -24,13 +30,18 @@ def timed_call(case: TestCase) -> Callable[[], object]:
         return compile(tree, self.path, "exec", dont_inherit=True)
 
     loader.get_code = get_code
-    testing = vars(importlib.import_module("numpy.testing"))
-    for name in ("allclose", "almost_equal", "array_almost_equal", "array_equal", "equal"):
-        testing[f"assert_{name}"] = lambda *arguments, **options: None
-    run = Run(case, ["--assert=plain"])
-    once = run.call.once
+    run, is_timed = Run(case, ["--assert=plain"]), False
+
+    def unless_timed(check: Callable[..., object]) -> Callable[..., object]:
+        return lambda *arguments, **options: check(*arguments, **options) if is_timed else None
+
+    for module, name in _CHECKS:
+        namespace = vars(importlib.import_module(module))
+        namespace[name] = unless_timed(namespace[name])
+    call, is_timed = run.call, True
     # If nothing held the run, Python would unwind the test, and its settings with it.
-    return lambda run=run: once()  # type: ignore[misc]
+    vars(call)["run"] = run
+    return call.once
 
 
 class _Unchecked(ast.NodeTransformer):

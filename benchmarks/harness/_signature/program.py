@@ -91,6 +91,8 @@ class Program:
         if kind not in self._used:
             is_loaded = type(self._probe.recorder) is getattr(recorders, kind)
             self._used[kind] = self._probe.recorder if is_loaded else self._probe.installed(kind)
+            self._used[kind].results_are_used = True
+            self._used[kind].needs_true_results = not self._has_stand_ins
         return self._used[kind]
 
     def _refuse_processes(self, event: str, arguments: tuple[Any, ...]) -> None:

@@ -37,6 +37,9 @@ class Recorder:
     # The files that would run if it compiled for real, beyond those that it is seen to run.
     compiler_files = ("pytensor/link/c/", "pytensor/compile/compilelock.py")
 
+    # Whether the caller uses the results, and whether it needs their true values as well.
+    results_are_used = needs_true_results = False
+
     def install(self) -> None:
         """Once, before the processes of the series are forked."""
 
@@ -174,9 +177,10 @@ class Jax(Recorder):
         lowered = jitted.lower(*arguments)
         text = lowered.as_text()
         self._lowered += [GraphDescriber()([options, [*map(type, arguments)]]), text]
-        if "callback" in text:
+        if "callback" in text or self.needs_true_results:
             return jitted
         outputs = jax.tree.map(lambda out: np.zeros(out.shape, out.dtype), lowered.out_info)
+        outputs = jax.device_put(outputs) if self.results_are_used else outputs
         return lambda *arguments: outputs
 
 

@@ -16,7 +16,7 @@ from .outline import digest
 # Where a thing came from, how long it took, and what is worked out again from the rest.
 _NOISE = frozenset().union(
     ("trace", "imported_by", "removed_by", "auto_name", "name", "_name"),
-    ("call_counts", "call_times", "profile", "import_time", "_compile_start"),
+    ("call_counts", "call_times", "t_call", "t_fn", "profile", "import_time", "_compile_start"),
     ("total_time_linker", "total_fct_exec_time", "total_graph_rewrite_time"),
     ("_hash", "_hashval", "_hash_inner_graph", "_cmodule_key", "_c_code", "_abc_impl"),
 )
