@@ -11,6 +11,7 @@ from pytensor_bench._measure.affected import Affected
 from pytensor_bench._measure.pairing import Comparison
 from pytensor_bench._measure.target import Target
 from pytensor_bench._measure.waves import Plan
+from pytensor_bench._model.signature import EDITED
 from pytensor_bench._stats import unfinished
 from pytensor_bench._stats.pairs import REPORT_ERROR_RATE
 from pytensor_bench._stats.rows import (
@@ -28,7 +29,7 @@ from pytensor_bench.reports import _affected
 from pytensor_bench.reports.document import Block, Code, Folded, Heading, Report, Table
 
 _MOST_COMMANDS = 10
-# Up to this many tests are shown in one table, changed or not.
+# Up to this many tests that were asked for are shown in one table, changed or not.
 _MOST_TESTS_IN_FULL = 40
 _DEFAULT_BACKEND = "default backend"
 _LEFT = "The series that were not timed"
@@ -80,7 +81,7 @@ def with_affected(data: Data, affected: Affected, planned: Plan) -> dict[str, An
 def report(data: Data) -> Report:
     counts = Counter(map(_word, data["results"]))
     rows = [row for row in data["results"] if not _is_untimed(row)]
-    tests = [row for row in rows if row.get("is_test") and row["samples"]]
+    tests = [row for row in rows if _is_asked_for(row) and row["samples"]]
     in_full = tests if len(tests) <= _MOST_TESTS_IN_FULL else []
     quiet = [row for row in rows if _is_quiet(row) and row not in in_full]
     news = [row for row in rows if not _is_quiet(row) or row in in_full]
@@ -122,6 +123,12 @@ def _on_machine(data: Data) -> str:
     if not (machine := data.get("machine")):
         return ""
     return f" on {machine['cpu']}, {machine['num_cpu']} cores, {machine['os']} {machine['arch']}"
+
+
+def _is_asked_for(row: Data) -> bool:
+    """A test that was named, or under --affected one that the change adds or edits."""
+    is_edited = "details" not in row or EDITED in row["details"].get("workload", ())
+    return row.get("is_test", False) and is_edited
 
 
 def _is_worth_repeating(row: Data) -> bool:
