@@ -27,8 +27,13 @@ def main() -> int:
     parser.add_argument("--commit", action="append", default=[], help="one more; repeatable")
     parser.add_argument("--first-use", metavar="COMMIT", help="one more, with empty caches")
     parser.add_argument("--bisect", nargs=2, metavar=("GOOD..BAD", "REGEX"))
+    return print_rows(_rows(parser.parse_args()))
+
+
+def print_rows(rows: Iterator[Row]) -> int:
+    """Return the exit code."""
     is_met = True
-    for title, figure, target, is_good in _rows(parser.parse_args()):
+    for title, figure, target, is_good in rows:
         verdict = f" [{target}{'' if is_good else ': MISSED'}]" if target else ""
         print(f"{title}: {figure}{verdict}", flush=True)
         is_met &= is_good

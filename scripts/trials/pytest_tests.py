@@ -22,6 +22,7 @@ from pytensor_bench._model.series import Series
 from pytensor_bench._revisions import git
 from pytensor_bench._system.units import change, first_of, quantity
 from pytensor_bench.environments.stacks import pip_install
+from scripts.signature_trial.main import print_rows
 from scripts.signature_trial.soundness import Row
 from scripts.signature_trial.timing import bench
 
@@ -39,12 +40,7 @@ def main() -> int:
     parser.add_argument("--part", choices=_PARTS, action="append", help="default: all")
     parser.add_argument("--commit", default="main", help="whose tests; the last of the ten")
     parser.add_argument("--table", nargs=2, metavar=("COMMIT", "PATH"), help="against its parent")
-    is_met = True
-    for title, figure, target, is_good in _rows(parser.parse_args()):
-        verdict = f" [{target}{'' if is_good else ': MISSED'}]" if target else ""
-        print(f"{title}: {figure}{verdict}", flush=True)
-        is_met &= is_good
-    return 0 if is_met else 1
+    return print_rows(_rows(parser.parse_args()))
 
 
 def _rows(args: argparse.Namespace) -> Iterator[Row]:
