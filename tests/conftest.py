@@ -59,6 +59,7 @@ class Shell:
         file.unlink(missing_ok=True)
         done = self.bench(*arguments, "--json", file, **variables)
         done.data = json.loads(file.read_bytes())
+        done.rows = {row.get("benchmark"): row for row in done.data.get("results", ())}
         return done
 
     def asv(self, *arguments, **variables):

@@ -1,4 +1,3 @@
-import shlex
 import time
 from typing import Any
 
@@ -6,7 +5,6 @@ from pytensor_bench._cli import revision_names, sides
 from pytensor_bench._cli.options import Options
 from pytensor_bench._cli.sides import Sides
 from pytensor_bench._measure import affected, pairing, waves
-from pytensor_bench._measure.pytest_tests import USUAL_PATH
 from pytensor_bench._measure.signer import Signer
 from pytensor_bench._model.series import Outcome
 from pytensor_bench._system import console
@@ -83,11 +81,8 @@ def _of_affected(
         elif reason := found.failing.get(each.series.name):
             each.outcomes = (Outcome("broken", reason),) * 2
     versions = waves.settle(comparisons, found, planned, options.budget, time.monotonic() - started)
-    data = data_of(comparisons, versions, command, time.monotonic() - started)
-    if not options.pytest_paths:
-        origin = ["--tests-from", options.tests_from] if options.tests_from else []
-        for row in (row for row in data["results"] if row["is_test"]):
-            row["command"] += f" {shlex.join(['--pytest', USUAL_PATH, *origin])}"
+    seconds = time.monotonic() - started
+    data = data_of(comparisons, versions, command, seconds, options.tests().implied_options())
     return with_affected(data, found, planned)
 
 

@@ -1,6 +1,5 @@
 """The end of a watch, on one machine or after a merge: the alerts, the site and the report."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -8,7 +7,6 @@ from pytensor_bench._analysis.alerts import Review
 from pytensor_bench._cli.options import Options
 from pytensor_bench._cli.publish import announce
 from pytensor_bench._jobs import watch
-from pytensor_bench._measure import pytest_tests
 from pytensor_bench._model.finding import Finding
 from pytensor_bench._store.watch_state import Alert
 from pytensor_bench._system import console, storage
@@ -46,7 +44,7 @@ def update_alerts(
     repeated = replace(options, threshold=None).repeated()
 
     def write_alert(findings: Sequence[Finding]) -> Alert:
-        is_test = re.search(pytest_tests.PATTERN, findings[0].series)
+        is_test = reviewed.timeline.series[findings[0].series].role == "test"
         tests = _tracked_tests.as_options(project.conf) if is_test else []
         return _watch.alert(project.history, findings, [*repeated, *tests])
 

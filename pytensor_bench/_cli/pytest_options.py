@@ -35,6 +35,11 @@ class Tests:
             console.note(f"warning: {error}")
             return head
 
+    def implied_options(self) -> list[str]:
+        """What names the tests that were taken without being named."""
+        origin = ["--tests-from", self.origin] if self.origin else []
+        return [] if self.paths else ["--pytest", USUAL_PATH, *origin]
+
     def edited(self, base: Target, head: Target) -> set[str]:
         """The names of the tests that the head adds, or has another version of."""
         if self.origin or not head.sources.tests:

@@ -1,7 +1,7 @@
 """Which of the series that differ are timed first, when there may not be time for all."""
 
-from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 
 from pytensor_bench._model.series import Series
 from pytensor_bench._model.signature import COMPILER, EDITED, FAILURE, SKIP, UNKNOWN
@@ -38,6 +38,15 @@ def witnesses(
         ends = [simplest] if is_slow else [alike[0], alike[-1]]
         found[tuple(dict.fromkeys(ends))] = None
     return sorted(map(list, found), key=lambda group: price(group[0]))
+
+
+def varied(waiting: Sequence[Series], taken: Iterable[Series]) -> list[Series]:
+    """One of each benchmark before a second of any, counting those that are taken already."""
+    counts, turns = Counter(series.benchmark for series in taken), {}
+    for series in waiting:
+        counts[series.benchmark] += 1
+        turns[series] = counts[series.benchmark]
+    return sorted(waiting, key=turns.__getitem__)
 
 
 def cost(series: Series, is_broad: bool = False) -> tuple[bool, int, bool]:

@@ -2,14 +2,15 @@
 
 import json
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from pytensor_bench._measure.target import Sources, Target
 from pytensor_bench._measure.worker import BrokenError, Worker
-from pytensor_bench._revisions import trees
+from pytensor_bench._revisions import archives, trees
+from pytensor_bench._revisions.archives import Files
 from pytensor_bench._revisions.revision import Revision, is_work_tree
 from pytensor_bench._system import cache
 from pytensor_bench._system.errors import BenchError
@@ -147,18 +148,13 @@ def _needed_by(path: PurePosixPath) -> Callable[[str], bool]:
     )
 
 
-def _in_copy(name: str, path: PurePosixPath, files: Mapping[PurePosixPath, bytes]) -> Place | None:
+def _in_copy(name: str, path: PurePosixPath, files: Files) -> Place | None:
     if not any(each.is_relative_to(path) for each in files):
         return None
     root = _stored(files)
     return Place(name, root, root / path)
 
 
-def _stored(files: Mapping[PurePosixPath, bytes]) -> Path:
-    def write(folder: Path) -> None:
-        for name, content in files.items():
-            (folder / "tree" / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / "tree" / name).write_bytes(content)
-
+def _stored(files: Files) -> Path:
     key = cache.digest(*(part for name in sorted(files) for part in (str(name), files[name])))
-    return cache.entry("tests", key, write) / "tree"
+    return cache.entry("tests", key, lambda folder: archives.write(files, folder / "tree")) / "tree"

@@ -22,6 +22,8 @@ _USUAL_SECONDS, _MOST_SECONDS = 4 * 60, 13 * 60
 _LARGEST_WAVE, _SMALLEST_WAVE = 40, 4
 # A pair of whole compiles can take a minute, so only a large change in them is pursued.
 _COMPILE_THRESHOLD = 0.1
+# Each process builds and compiles a test anew, so its first pair takes some seconds.
+_MOST_TESTS = 24
 _Versions = dict[Target, dict[str, str]]
 
 
@@ -44,6 +46,10 @@ def plan(chosen: Sequence[Series], affected: Affected, has_budget: bool) -> Plan
     first = {series for group in witnesses for series in group}
     others = [s for s in differing if s not in first and (has_budget or not _is_broad(s, affected))]
     others.sort(key=lambda series: priorities.cost(series, series.name in affected.broad))
+    if not has_budget:
+        tests = priorities.varied([each for each in others if each.role == "test"], first)
+        room = max(0, _MOST_TESTS - sum(each.role == "test" for each in first))
+        others = [*(each for each in others if each.role != "test"), *tests[:room]]
     return Plan(witnesses, others)
 
 
@@ -78,8 +84,8 @@ def settle(
         for series in wave:
             by_series[series].untimed = None
             is_edited = EDITED in affected.differences[series.name].get("workload", ())
-            if _is_broad(series, affected) and not (budget or is_edited):
-                _screen(by_series[series])
+            if not (budget or is_edited):
+                _screen(by_series[series], affected)
         # What is still owed a first look keeps a share of the time.
         share = max(0.5, len(wave) / len({*wave, *owed}))
         own = replace(budgets.for_comparison(wave), most_seconds=(most - elapsed) * share)
@@ -92,10 +98,11 @@ def settle(
     return versions
 
 
-def _screen(comparison: Comparison) -> None:
-    """Nearly every edit changes these series, and five pairs of them would take minutes."""
-    comparison.is_screened = True
-    if comparison.series.caches != "usual" or comparison.series.role == "test":
+def _screen(comparison: Comparison, affected: Affected) -> None:
+    """Five pairs of each life-cycle series or test that an edit changes would take minutes."""
+    series = comparison.series
+    comparison.is_screened = series.role in ("lifecycle", "test")
+    if series.caches != "usual" or series.name in affected.broad:
         comparison.pairs.threshold = max(comparison.pairs.threshold, _COMPILE_THRESHOLD)
 
 

@@ -1,9 +1,7 @@
 """The kinds of revision. Each knows its place among the releases and can unpack itself."""
 
-import io
 import re
 import shutil
-import tarfile
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +9,7 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from pytensor_bench._revisions import git, index
+from pytensor_bench._revisions import archives, git
 from pytensor_bench._system import cache
 from pytensor_bench._system.errors import BenchError, UnbuildableError
 
@@ -54,8 +52,7 @@ class Release(Revision):
         return cls(version, f"release {version}", str(version))
 
     def unpack(self, target: Path) -> None:
-        with tarfile.open(index.source_archive("pytensor", self.version), "r|gz") as archive:
-            _extract(archive, target, leading_folders=1)
+        archives.write(archives.of_release(self.version, _NEEDED.__contains__), target)
 
 
 @dataclass(frozen=True)
@@ -73,11 +70,7 @@ class Commit(Revision):
         return cls(version, commit, commit[:8] if version.local else str(version), repo)
 
     def unpack(self, target: Path) -> None:
-        present = git.lines(self.repo, "ls-tree", "--name-only", self.identity, "--", *_NEEDED)
-        if present:
-            content = git.output(self.repo, "archive", "--format=tar", self.identity, *present)
-            with tarfile.open(fileobj=io.BytesIO(content), mode="r|") as archive:
-                _extract(archive, target, leading_folders=0)
+        archives.write(archives.of_commit(self.repo, self.identity, _NEEDED.__contains__), target)
 
 
 @dataclass(frozen=True)
@@ -170,15 +163,3 @@ def _advice_on_tags(repo: Path) -> str:
     if git.is_repository(repo) and git.is_shallow(repo):
         return f"The clone is shallow: run `git fetch --unshallow --tags` in {repo}."
     return f"Fetch upstream's tags into {repo}."
-
-
-def _extract(archive: tarfile.TarFile, target: Path, leading_folders: int) -> None:
-    for member in archive:
-        parts = Path(member.name).parts[leading_folders:]
-        if not (member.isfile() and parts and parts[0] in _NEEDED) or ".." in parts:
-            continue
-        content = archive.extractfile(member)
-        assert content is not None
-        path = target.joinpath(*parts)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content.read())

@@ -47,10 +47,14 @@ def data_of(
     versions: Mapping[Target, dict[str, str]],
     command: Sequence[str],
     seconds: float,
+    for_tests: Sequence[str] = (),
 ) -> Data:
-    """`command` repeats the comparison, without its selection."""
+    """`command` repeats the comparison, without its selection. A test needs `for_tests` too."""
     first = questions[0]
-    results = [_result(each, command) for each in questions]
+    results = [
+        _result(each, [*command, *(for_tests if each.series.role == "test" else ())])
+        for each in questions
+    ]
     return {
         "base": _side(first.base, versions),
         "head": _side(first.head, versions),

@@ -1,13 +1,15 @@
 """Measure --pytest on a clone's benchmarks against its targets. Exits 1 if one is missed."""
 
 import argparse
+import contextlib
 import json
 import os
+import socket
 import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -20,6 +22,7 @@ from pytensor_bench._measure.turns import Participant, take_turns
 from pytensor_bench._measure.worker_pool import WorkerPool
 from pytensor_bench._model.series import Series
 from pytensor_bench._revisions import git
+from pytensor_bench._system import hardware
 from pytensor_bench._system.units import change, first_of, quantity
 from pytensor_bench.environments.stacks import pip_install
 from scripts.signature_trial.main import print_rows
@@ -28,10 +31,22 @@ from scripts.signature_trial.timing import bench
 
 _PARTS = ("cases", "readings", "table", "affected", "itself")
 _PLUGIN = "pytest-benchmark==5.3.1"
-_READ, _ROUNDS, _TOLERANCE = 20, 5, 0.1
+_READ, _ROUNDS, _TOLERANCE = 20, 7, 0.1
 # A round of these takes minutes.
 _TOO_LONG = "_compile_"
 _ALL = ("--pytest", USUAL_PATH)
+# A plugin by which plain pytest waits before each case, and says when it has ended.
+_TURNS = """
+import os, socket, pytest
+turns = socket.socket(fileno=int(os.environ["TURNS"]))
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol():
+    is_waited_for = turns.recv(1)
+    result = yield
+    turns.send(b".") if is_waited_for else None
+    return result
+"""
 
 
 def main() -> int:
@@ -71,17 +86,30 @@ class _PlainPytest:
         self.target: Target = options.target(commit)
         self.series = options.choose(self.target, "full")
         self.root = pytest_tests.find(USUAL_PATH, self.target.install.revision, scratch).root
-        self._scratch = scratch
+        self._scratch, self.report = scratch, scratch / "report"
         plugin = ["--target", str(scratch / "site"), _PLUGIN]
         pip_install(self.target.python, plugin, "pip could not install pytest-benchmark.")
+        (scratch / "site" / "turns.py").write_text(_TURNS, encoding="utf-8")
 
-    def run(self, *arguments: str, report_option: str) -> bytes:
-        variables, report = self.target.variables("pytest"), self._scratch / "report"
+    @contextlib.contextmanager
+    def running(self, *arguments: str, report_option: str) -> Iterator[Callable[[], None]]:
+        """It gives a function that lets one case run. The rest run when the block ends."""
+        variables = self.target.variables("pytest")
         variables["PYTHONPATH"] += f"{os.pathsep}{self._scratch / 'site'}"
-        command = [str(self.target.python), "-m", "pytest", "-q", "-pno:cacheprovider", *arguments]
-        command.append(f"{report_option}={report}")
-        subprocess.run(command, cwd=self.root, env=variables, stdout=sys.stderr, check=False)
-        return report.read_bytes()
+        command = [str(self.target.python), "-m", "pytest", "-q", "-pno:cacheprovider", "-pturns"]
+        command += [*arguments, f"{report_option}={self.report}"]
+        ours, theirs = socket.socketpair()
+        variables["TURNS"] = str(theirs.fileno())
+        options: Any = {"cwd": self.root, "env": variables, "stdout": sys.stderr}
+        with subprocess.Popen(command, pass_fds=[theirs.fileno()], **options) as process, ours:
+            theirs.close()
+
+            def one_case() -> None:
+                os.sched_setaffinity(process.pid, hardware.usable_cores()[-1:])
+                ours.send(b".")
+                ours.recv(1)
+
+            yield one_case
 
     def node_of(self, series: Series) -> str:
         assert self.target.sources.tests
@@ -95,9 +123,9 @@ def _cases(plain: _PlainPytest, repo: str, commit: str) -> Iterator[Row]:
     seconds, report = bench("check", commit, "--repo", repo, *_ALL)
     nodes = {series.name: plain.node_of(series) for series in plain.series}
     ours = {nodes[row["benchmark"]]: row["status"] for row in report["results"]}
-    junit = plain.run(USUAL_PATH, "--benchmark-disable", report_option="--junit-xml")
-    theirs = {}
-    for case in ElementTree.fromstring(junit).iter("testcase"):
+    with plain.running(USUAL_PATH, "--benchmark-disable", report_option="--junit-xml"):
+        theirs = {}
+    for case in ElementTree.parse(plain.report).iter("testcase"):
         ends = {each.tag for each in case} & {"error", "failure", "skipped"}
         node = f"{case.attrib['classname'].replace('.', '/')}.py::{case.attrib['name']}"
         theirs[node] = "skipped" if "skipped" in ends else "broken" if ends else "ok"
@@ -110,24 +138,26 @@ def _cases(plain: _PlainPytest, repo: str, commit: str) -> Iterator[Row]:
 
 
 def _readings(plain: _PlainPytest) -> Iterator[Row]:
-    """Each side's best round, since the machine's speed moves between the two."""
-    chosen = _varied(plain)
-    nodes = {plain.node_of(series): series for series in chosen}
-    ours: dict[Series, list[float]] = {series: [] for series in chosen}
-    theirs: dict[Series, list[float]] = {series: [] for series in chosen}
+    """In pairs, on one core, since the machine's speed moves by more than 10% within seconds."""
+    nodes = {plain.node_of(series): series for series in _varied(plain)}
+    pairs: dict[str, list[tuple[float, float]]] = {node: [] for node in nodes}
+    # As we run them: without the conftest's debugging settings, and with no collector.
+    options = "--noconftest", "--benchmark-disable-gc", "--benchmark-max-time=0.3"
     for _ in range(_ROUNDS):
-        # As we run them: without the conftest's debugging settings, and with no collector.
-        options = "--noconftest", "--benchmark-disable-gc", "--benchmark-max-time=0.3"
-        report = json.loads(plain.run(*nodes, *options, report_option="--benchmark-json"))
-        for each in report["benchmarks"]:
-            theirs[nodes[each["fullname"]]].append(each["stats"]["median"])
-        with WorkerPool(plain.target) as pool:
-            for series in chosen:
+        ours = {}
+        running = plain.running(*nodes, *options, report_option="--benchmark-json")
+        with running as one_case, WorkerPool(plain.target) as pool:
+            for node, series in nodes.items():
+                pool.worker(series).prepare(series)
+                one_case()
                 take_turns([participant := Participant(pool, series)])
-                ours[series].append(statistics.median(participant.samples))
-    for node, series in nodes.items():
-        ratio = min(ours[series]) / min(theirs[series])
-        figure = f"{quantity(min(ours[series]))}, {change(ratio)} of pytest-benchmark's"
+                ours[node] = statistics.median(participant.samples)
+        for each in json.loads(plain.report.read_bytes())["benchmarks"]:
+            pairs[each["fullname"]].append((ours[each["fullname"]], each["stats"]["median"]))
+    for node, own in pairs.items():
+        ratios = sorted(one / other for one, other in own)
+        ratio, seconds = statistics.median(ratios), statistics.median(one for one, _ in own)
+        figure = f"{quantity(seconds)}, {change(ratio, (ratios[0], ratios[-1]))} of its own"
         yield node, figure, "within 10%", abs(ratio - 1) <= _TOLERANCE
 
 

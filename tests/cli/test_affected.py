@@ -38,17 +38,13 @@ def shell(new_shell, repo):
     return new_shell(str(repo.path))
 
 
-def by_name(done):
-    return {row["benchmark"]: row for row in done.data["results"]}
-
-
 def stored(shell):
     return {each.commit: each for each in records.read_all(shell.folder / "results/commits")}
 
 
 def test_affected_says_what_differs_and_what_no_series_runs(shell):
     done = shell.report("affected", "main~4", "main", *BOTH, "--diff")
-    rows = by_name(done)
+    rows = done.rows
     assert done.returncode == 0 and done.data["format"] == 1
     assert [(rows[n]["identical"], rows[n]["differs"]) for n in (FILTERED, TRUSTED)] == [
         (False, ["runtime"]),
@@ -60,7 +56,7 @@ def test_affected_says_what_differs_and_what_no_series_runs(shell):
 
 def test_compare_times_only_what_differs(shell):
     done = shell.report("compare", "main~4", "main", "--affected", *BOTH, *TWOFOLD)
-    rows = by_name(done)
+    rows = done.rows
     assert (done.returncode, rows[FILTERED]["verdict"]) == (1, "slower")
     assert [rows[TRUSTED][key] for key in ("verdict", "ratio", "samples")] == [
         "identical",
@@ -83,9 +79,7 @@ def test_a_workload_file_has_a_signature(shell):
         "import numpy as np, pytensor.tensor as pt\n"
         "def build():\n    return [x := pt.vector('x')], pt.sort(x), [np.arange(9.0)]\n"
     )
-    rows = by_name(
-        shell.report("affected", "main~2", "main", "--workload", "mine.py", "-b", "_c$|jax")
-    )
+    rows = shell.report("affected", "main~2", "main", "--workload", "mine.py", "-b", "_c$|jax").rows
     assert rows["user.mine.time_c"]["details"] == {"runtime": [UNUSED]}
     assert rows["user.mine.time_jax"]["identical"]
 

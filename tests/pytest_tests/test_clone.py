@@ -43,6 +43,11 @@ def test_after_a_scan(benchmark):
     assert sums.eval({start: 0}, mode="CVM")[-1] == 3
     benchmark(pytensor.function([start], sums, mode="CVM", trust_input=True), np.array(0.0))
 
+def test_after_an_eval(benchmark):
+    terms = [pt.scalar(name) for name in "abcdefgh"]
+    pt.stack(terms).eval(dict.fromkeys(terms, 1.0), mode="FAST_COMPILE")
+    benchmark(doubled("CVM", trust_input=True), np.ones(3))
+
 def test_jax(benchmark):
     function = doubled("JAX", trust_input=True)
     benchmark(lambda: function(np.ones(3)).block_until_ready())
@@ -89,10 +94,6 @@ def shell(new_shell, repo):
     return new_shell(str(repo.path))
 
 
-def by_name(done):
-    return {row["benchmark"]: row for row in done.data["results"]}
-
-
 def track(shell, setting):
     config = shell.folder / "asv.conf.json"
     config.write_text(json.dumps(json.loads(config.read_bytes()) | {"pytest": setting}))
@@ -102,7 +103,7 @@ def test_the_table_has_before_after_a_new_test_and_the_machine(shell):
     table = shell.folder / "table.md"
     tests = "--pytest", f"{FILE}::test_call", "--pytest", f"{FILE}::test_feature"
     done = shell.report("compare", "main~3", "main", *tests, *TWOFOLD, "--markdown", table)
-    rows = by_name(done)
+    rows = done.rows
     assert done.returncode == 1 and len(rows) == 3
     assert (rows[FILTERED]["verdict"], rows[FEATURE]["verdict"]) == ("slower", "new")
     assert rows[FEATURE]["head_value"] > 0 and rows[FEATURE]["base_value"] is None
@@ -136,7 +137,7 @@ def test_a_work_tree_runs_its_uncommitted_tests_on_the_labelled_revision(shell, 
 
 def test_a_signature_holds_what_the_timed_call_runs(shell):
     def differing(base, head):
-        rows = by_name(shell.report("affected", base, head, "--pytest", "tests/benchmarks"))
+        rows = shell.report("affected", base, head, "--pytest", "tests/benchmarks").rows
         return {
             name.removeprefix("pytest.test_calls.").replace(".track_time", ""): row["differs"]
             for name, row in rows.items()
@@ -154,13 +155,14 @@ def test_a_signature_holds_what_the_timed_call_runs(shell):
 
 def test_affected_takes_a_clones_tests_and_always_times_those_that_are_added(shell):
     done = shell.report("compare", "main~1", "main", "--affected", "--threshold", "1000%")
-    rows = by_name(done)
+    rows = done.rows
     assert done.returncode == 0 and len(rows) > 600
     assert [name for name, row in rows.items() if row["samples"]] == [FEATURE]
     assert rows[FILTERED]["verdict"] == "identical"
-    assert rows[FEATURE]["command"].endswith("--pytest tests/benchmarks")
+    assert "--pytest tests/benchmarks" in rows[FEATURE]["command"]
+    assert "--pytest" not in rows[FILTERED]["command"]
     narrowed = shell.report("compare", "main~1", "main", "--affected", "--suite", "quick")
-    assert FEATURE not in by_name(narrowed)
+    assert FEATURE not in narrowed.rows
 
 
 def test_bisect_names_the_commit_and_explains_it(shell, repo):

@@ -7,7 +7,7 @@ import pytest
 
 from pytensor_bench._measure import pairing, waves
 from pytensor_bench._measure.affected import Affected
-from pytensor_bench._model.signature import FAILURE
+from pytensor_bench._model.signature import EDITED, FAILURE
 from pytensor_bench._stats.rows import IDENTICAL, NOT_TIMED, SCREENED
 from pytensor_bench._store import listing
 from pytensor_bench.reports.comparison import _why_not_done, with_affected
@@ -22,6 +22,7 @@ def case(differences, budget=None, seconds_each=7.5, suspect=None, **sizes):
         listing.described(n, "1", "bytes" if "Memory" in n else "seconds") for n in differences
     ]
     chosen = [replace(each, caches="cold") if "Cold" in each.name else each for each in chosen]
+    chosen = [replace(each, role="test") if "pytest." in each.name else each for each in chosen]
     found = Affected(differences, sizes={n: sizes.get(n.split(".")[1], 9) for n in differences})
     planned = waves.plan(chosen, found, bool(budget))
     comparisons = pairing.new_comparisons(chosen, None, None, False, None)
@@ -89,6 +90,17 @@ def test_compiling_gets_more_than_one_pair_only_if_it_looks_like_a_change(name, 
     assert not own.is_open and own.row.reason == SCREENED and not _why_not_done([own])
     own.pairs.log_ratios[:] = [large]
     assert own.is_open and "look like a change" in _why_not_done([own])
+
+
+def test_of_many_tests_that_differ_each_function_gets_a_look_and_an_edited_one_a_verdict():
+    names = [f"pytest.f.test_{n}.track_time({case})" for n in range(20) for case in range(5)]
+    seen = case(dict.fromkeys(names, WRAPPER) | {names[7]: {"workload": [EDITED]}})
+    [wave] = seen.waves
+    assert len(wave) == 24 and len({name.partition("(")[0] for name in wave}) == 20
+    for each in seen.comparisons:
+        each.pairs.log_ratios[:] = [0.05 if each.series.name == names[0] else 0.01]
+    assert [each.series.name for each in seen.comparisons if each.is_open] == [names[0], names[7]]
+    assert NOT_TIMED not in case(dict.fromkeys(names, WRAPPER), budget=9999).rows.values()
 
 
 def test_with_a_budget_compiling_is_paired_until_it_is_settled():

@@ -4,8 +4,9 @@ If the call only runs compiled functions, it is described as a workload's is. If
 PyTensor, such as a rewrite, it rests on all of PyTensor that its process has run.
 """
 
+import importlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any
@@ -38,6 +39,7 @@ class Program:
         """`start` runs the program up to the timed call, and returns that."""
         probe = self._probe
         self._watch_functions()
+        _fix_the_order_in_eval()
         call = start()
         sys.addaudithook(self._refuse_processes)
         for _ in range(2):
@@ -120,6 +122,15 @@ class _Inputs(Describer):
         if array.nbytes <= _LARGEST_DIGESTED_BYTES:
             return super()._array(array)
         return f"{array.dtype}{array.shape} strides {array.strides}"
+
+
+def _fix_the_order_in_eval() -> None:
+    """`Variable.eval` sorts its inputs by address, which would give each process another graph."""
+
+    def in_order(items: Iterable[Any], key: Any = None, reverse: bool = False) -> list[Any]:
+        return list(items) if key is id else sorted(items, key=key, reverse=reverse)
+
+    vars(importlib.import_module("pytensor.graph.basic"))["sorted"] = in_order
 
 
 def _entry_point() -> str:
