@@ -22,7 +22,7 @@ from pytensor_bench._measure.turns import Participant, take_turns
 from pytensor_bench._measure.worker_pool import WorkerPool
 from pytensor_bench._model.series import Series
 from pytensor_bench._revisions import git
-from pytensor_bench._system import hardware
+from pytensor_bench._system import bundle, hardware
 from pytensor_bench._system.units import change, first_of, quantity
 from pytensor_bench.environments.stacks import pip_install
 from scripts.signature_trial.main import print_rows
@@ -31,19 +31,23 @@ from scripts.signature_trial.timing import bench
 
 _PARTS = ("cases", "readings", "table", "affected", "itself")
 _PLUGIN = "pytest-benchmark==5.3.1"
-_READ, _ROUNDS, _TOLERANCE = 20, 7, 0.1
+_READ, _ROUNDS, _TOLERANCE = 20, 9, 0.1
 # A round of these takes minutes.
 _TOO_LONG = "_compile_"
 _ALL = ("--pytest", USUAL_PATH)
-# A plugin by which plain pytest waits before each case, and says when it has ended.
+# A plugin by which plain pytest waits before each case, and says when it has ended. It gets our
+# draws too, since one test draws its shapes.
 _TURNS = """
-import os, socket, pytest
+import os, socket, sys, pytest
+sys.path.append(os.environ["ROOT"])
+from benchmarks.harness._pytest_tests.settings import seeded
 turns = socket.socket(fileno=int(os.environ["TURNS"]))
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol():
     is_waited_for = turns.recv(1)
-    result = yield
+    with seeded():
+        result = yield
     turns.send(b".") if is_waited_for else None
     return result
 """
@@ -99,7 +103,7 @@ class _PlainPytest:
         command = [str(self.target.python), "-m", "pytest", "-q", "-pno:cacheprovider", "-pturns"]
         command += [*arguments, f"{report_option}={self.report}"]
         ours, theirs = socket.socketpair()
-        variables["TURNS"] = str(theirs.fileno())
+        variables |= {"TURNS": str(theirs.fileno()), "ROOT": str(bundle.ROOT)}
         options: Any = {"cwd": self.root, "env": variables, "stdout": sys.stderr}
         with subprocess.Popen(command, pass_fds=[theirs.fileno()], **options) as process, ours:
             theirs.close()
@@ -141,8 +145,9 @@ def _readings(plain: _PlainPytest) -> Iterator[Row]:
     """In pairs, on one core, since the machine's speed moves by more than 10% within seconds."""
     nodes = {plain.node_of(series): series for series in _varied(plain)}
     pairs: dict[str, list[tuple[float, float]]] = {node: [] for node in nodes}
-    # As we run them: without the conftest's debugging settings, and with no collector.
-    options = "--noconftest", "--benchmark-disable-gc", "--benchmark-max-time=0.3"
+    # As we run them: no debugging settings, no collector, and batches of a millisecond.
+    options = ["--noconftest", "--benchmark-disable-gc"]
+    options += ["--benchmark-max-time=0.3", "--benchmark-min-time=0.001"]
     for _ in range(_ROUNDS):
         ours = {}
         running = plain.running(*nodes, *options, report_option="--benchmark-json")
