@@ -23,7 +23,7 @@ _LARGEST_WAVE, _SMALLEST_WAVE = 40, 4
 # A pair of whole compiles can take a minute, so only a large change in them is pursued.
 _COMPILE_THRESHOLD = 0.1
 # Each process builds and compiles a test anew, so its first pair takes some seconds.
-_MOST_TESTS = 24
+_MOST_TESTS = 16
 _Versions = dict[Target, dict[str, str]]
 
 

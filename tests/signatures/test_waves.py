@@ -93,10 +93,10 @@ def test_compiling_gets_more_than_one_pair_only_if_it_looks_like_a_change(name, 
 
 
 def test_of_many_tests_that_differ_each_function_gets_a_look_and_an_edited_one_a_verdict():
-    names = [f"pytest.f.test_{n}.track_time({case})" for n in range(20) for case in range(5)]
+    names = [f"pytest.f.test_{n}.track_time({case})" for n in range(12) for case in range(5)]
     seen = case(dict.fromkeys(names, WRAPPER) | {names[7]: {"workload": [EDITED]}})
     [wave] = seen.waves
-    assert len(wave) == 24 and len({name.partition("(")[0] for name in wave}) == 20
+    assert len(wave) == 16 and len({name.partition("(")[0] for name in wave}) == 12
     for each in seen.comparisons:
         each.pairs.log_ratios[:] = [0.05 if each.series.name == names[0] else 0.01]
     assert [each.series.name for each in seen.comparisons if each.is_open] == [names[0], names[7]]
