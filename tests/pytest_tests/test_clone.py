@@ -159,8 +159,8 @@ def test_affected_takes_a_clones_tests_and_always_times_those_that_are_added(she
     assert done.returncode == 0 and len(rows) > 600
     assert [name for name, row in rows.items() if row["samples"]] == [FEATURE]
     assert rows[FILTERED]["verdict"] == "identical"
-    assert "--pytest tests/benchmarks" in rows[FEATURE]["command"]
-    assert "--pytest" not in rows[FILTERED]["command"]
+    for name, row in rows.items():
+        assert ("--pytest tests/benchmarks" in row["command"]) == name.startswith("pytest.")
     narrowed = shell.report("compare", "main~1", "main", "--affected", "--suite", "quick")
     assert FEATURE not in narrowed.rows
 
