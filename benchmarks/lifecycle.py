@@ -1,16 +1,27 @@
 """What a user waits for before the first call. Each sample is a process of its own."""
 
+from ._scaling import _Deep, _Wide
 from .algorithms import cusum
 from .harness import lifecycle, stages
+from .harness.workload import Params, Workload
 from .models import regressions, time_series
 
 # A model without a loop, and a loop without a model.
-_COMPILED = {"radon": (regressions.Radon, ()), "cusum": (cusum.Cusum, ())}
+_COMPILED: dict[str, tuple[type[Workload], Params]] = {
+    "radon": (regressions.Radon, ()),
+    "cusum": (cusum.Cusum, ()),
+}
 # The graphs that are hardest on autodiff and on the rewrites.
 _REWRITTEN = {
     "radon": (regressions.Radon, ()),
     "state_space": (time_series.StateSpace, ()),
     "wide_additive": (regressions.WideAdditive, (40,)),
+}
+# Each size is twice the last, so a cost that is quadratic grows fourfold.
+_SCALED: dict[str, tuple[type[Workload], Params]] = {
+    f"{shape}_{size}": (kind, (size,))
+    for shape, kind in (("wide", _Wide), ("deep", _Deep))
+    for size in (10, 20, 40)
 }
 
 
@@ -76,3 +87,18 @@ class PeakMemory(lifecycle.OnBackends):
     subjects = {"radon": _COMPILED["radon"]}
     unit = "bytes"
     samples = 1
+
+
+class CompileScaling(ColdCompile):
+    """A cold compile of a wide and of a deep graph, each at three sizes."""
+
+    subjects = _SCALED
+    # JAX and torch leave fusing and compiling to their own libraries.
+    backends = ["c", "numba"]
+
+
+class MemoryScaling(CompileScaling):
+    """The most memory that a process holds during the same."""
+
+    probe = staticmethod(stages.peak_memory)
+    unit = "bytes"

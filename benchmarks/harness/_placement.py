@@ -22,7 +22,7 @@ def shared_copy(array: np.ndarray, folder: Path) -> np.ndarray:
     A process that writes to it gets pages of its own, so it can't spoil another's input.
     """
     own = aligned_copy(array)
-    if own.nbytes < _LARGE_BYTES:
+    if own.nbytes < _LARGE_BYTES or min(own.strides) < 0:
         return own
     buffer = np.asarray(own.base)
     content = buffer[own.ctypes.data - buffer.ctypes.data :][: buffer.size - ALIGNMENT].data

@@ -1,17 +1,20 @@
 """A script that times one series with PyTensor alone, for a bug report."""
 
+import re
 import tokenize
 
 from ._excerpt import Excerpt
+from ._user.models import ModelGraph
 from ._work import Work
 from .backends import Backend
 from .case import _SEED, Case
 from .files import FileWorkload
 
 _IMPORTS = {"import timeit", "import numpy as np", "import pytensor"}
+_NOT_MAIN = re.compile(r"^if __name__ == .__main__.:", re.MULTILINE)
 _TIMING = """\
 mode = {mode}
-function = pytensor.function(inputs, outputs, {updates}mode=mode, on_unused_input="ignore")
+function = {compiling}
 function.trust_input = {trust_input}
 
 timer = timeit.Timer(lambda: {call})
@@ -22,23 +25,36 @@ print(f"PyTensor {{pytensor.__version__}}: {{seconds * 1e6:,.2f}} microseconds a
 """
 
 
-def of(case: Case, backend: Backend) -> str:
+def of(case: Case, backend: Backend) -> str | None:
     workload, imports = case.workload, set(_IMPORTS)
-    has_updates = bool(case.symbolic().updates)
+    graph = case.symbolic()
+    has_updates = bool(graph.updates)
     call = "function(**values)" if workload.by_keyword else "function(*arguments)"
     if backend.name == "jax":
         imports.add("import jax")
         call = f"jax.block_until_ready({call})"
+    updates = "updates=updates, " if has_updates else ""
+    compiling = f'pytensor.function(inputs, outputs, {updates}mode=mode, on_unused_input="ignore")'
     timing = _TIMING.format(
         mode=_mode(backend, workload),
-        updates="updates=updates, " if has_updates else "",
+        compiling=_COMPILING_A_MODEL if isinstance(workload, ModelGraph) else compiling,
         trust_input=workload.trust_input,
         call=call,
     )
+    building = _BUILDING_A_FILE
+    if isinstance(workload, ModelGraph):
+        if not workload._model.has_gradient:
+            return None
+        building = _BUILDING_A_MODEL
     if isinstance(workload, FileWorkload):
         # The file comes first, since it may start with a __future__ import or set flags.
         with tokenize.open(workload.path) as file:
-            parts = [file.read().rstrip(), _sorted(imports), _BUILDING_A_FILE]
+            parts = [_NOT_MAIN.sub("if False:", file.read().rstrip()), _sorted(imports), building]
+    elif isinstance(workload, ModelGraph):
+        excerpt = Excerpt(type(workload), ("build_model",))
+        imports |= {"import pymc as pm", "import pytensor.tensor as pt", *excerpt.imports}
+        start = f"build_model = {type(workload).__name__}().build_model\n"
+        parts = [_sorted(imports), *excerpt.definitions, start + building]
     else:
         excerpt = Excerpt(type(workload), ("values", "graph"))
         imports |= {"import pytensor.tensor as pt", *excerpt.imports}
@@ -48,12 +64,21 @@ def of(case: Case, backend: Backend) -> str:
 
 _BUILDING_A_FILE = """\
 np.random.seed(0)
-inputs, outputs, values = build()
+inputs, outputs, values, *rest = build()
+updates = rest[0] if rest else globals().get("updates")
 if not isinstance(inputs, list | tuple):
     inputs = [inputs]
 if not isinstance(values, list | tuple):
     values = [values]
-arguments = [each.type.filter(value) for each, value in zip(inputs, values)]"""
+variables = [getattr(each, "variable", each) for each in inputs]
+arguments = [each.type.filter(value) for each, value in zip(variables, values)]"""
+_BUILDING_A_MODEL = """\
+np.random.seed(0)
+model = build_model()
+model, point = model if isinstance(model, tuple) else (model, model.initial_point(0))
+arguments = [np.concatenate([np.ravel(point[x.name]) for x in model.continuous_value_vars])]"""
+_COMPILING_A_MODEL = """\
+model.logp_dlogp_function(ravel_inputs=True, initial_point=point, mode=mode)._pytensor_function"""
 
 
 def _building(workload: Work, has_updates: bool) -> str:

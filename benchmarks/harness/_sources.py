@@ -8,6 +8,8 @@ from typing import Any
 from . import catalogue, dispatch, fingerprints, inspection, lifecycle, stages, workload
 from ._pytest_tests import classes, unchecked
 from ._signature.probe import Recipe
+from ._user import work
+from ._user.case import UserCase
 from .backends import BACKENDS, CUDA_BACKENDS, Backend
 from .case import Case
 from .series import Measurable
@@ -20,7 +22,7 @@ class Source(ABC):
 
     @abstractmethod
     def load(self, name: str) -> None:
-        """Build the inputs alone, which runs any code of a user's."""
+        """Run any code of a user's, so that its faults show before a backend is blamed."""
 
     @abstractmethod
     def prepare(self, name: str, unwrapped: bool) -> Measurable:
@@ -68,16 +70,28 @@ class Classes(_Discovered):
     """The suite's classes, and one for each workload file."""
 
     def load(self, name: str) -> None:
-        self._entries[name].owner().setup(*self._entries[name].params)
+        entry = self._entries[name]
+        case = workload.case_of(*self._subject(entry))
+        if isinstance(case, UserCase):
+            case.judge  # noqa: B018
+            if entry.method.role == "direct":
+                self.prepare(name, unwrapped=False).check()
+
+    def work(self, name: str, reads: list[str] | None) -> dict[str, Any]:
+        """Of a workload file. Without `reads`, it is run to find which files it reads."""
+        kind: Any = self._subject(self._entries[name])[0]
+        if kind.flaw or kind._has_own_revision:
+            return {}
+        if reads is None:
+            reads = work.files_read(kind.path, lambda: workload.case_of(kind, ()))
+        return {"revision": kind.revision, "work": work.digest(kind.path, reads), "reads": reads}
 
     def compiled(self, name: str) -> tuple[Case, Backend] | None:
         entry = self._entries[name]
         backend = BACKENDS.get(entry.method.library or "")
         if not backend or entry.method.role == "direct" or entry.method.subject != "pytensor":
             return None
-        if entry.method.role == "lifecycle":
-            return workload.case_of(*entry.owner.subjects[entry.params[0]]), backend
-        return workload.case_of(entry.owner, entry.params), backend
+        return workload.case_of(*self._subject(entry)), backend
 
     def fingerprint(self, name: str) -> str:
         return fingerprints.of(self._entries[name].owner, self._entries[name].params)
@@ -86,19 +100,25 @@ class Classes(_Discovered):
         entry = self._entries[name]
         owner, role = entry.owner, entry.method.role
         backend = (CUDA_BACKENDS if role == "gpu" else BACKENDS).get(entry.method.library or "")
-        if role != "lifecycle":
-            key = owner, entry.params
-            return Recipe("call", backend, lambda: workload.case_of(*key), key)
-        if not entry.params:
+        if not (key := self._subject(entry)):
             return Recipe("stage", None, lambda: None, None, owner.probe)
-        key = owner.subjects[entry.params[0]]
-        if owner.probe in (stages.compile_and_call, stages.peak_memory):
+        if role != "lifecycle":
+            return Recipe("call", backend, lambda: workload.case_of(*key), key)
+        # A user's graph can take long to build, so its rewriting shares the process of the rest.
+        if owner._subject or owner.probe in (stages.compile_and_call, stages.peak_memory):
             return Recipe("compile", backend, lambda: workload.case_of(*key), key)
         measures: Any = "count" if owner.unit == "nodes" else "stage"
         # Counting the nodes runs all that rewriting does.
         stage = stages.rewrite if owner.probe is stages.count_nodes else owner.probe
         alike = key, backend, stage
         return Recipe(measures, backend, lambda: workload.case_of(*key), alike, owner.probe)
+
+    @staticmethod
+    def _subject(entry: catalogue.Entry) -> Any:
+        """The workload whose graph it has, and the parameters for that."""
+        if entry.method.role == "lifecycle":
+            return entry.owner._subject_of(entry.params)
+        return getattr(entry.owner, "_subject", None) or entry.owner, entry.params
 
     def release(self) -> None:
         workload.forget_compiled()
@@ -127,7 +147,8 @@ class PytestTests(_Discovered):
         entry = self._entries[name]
         start = functools.partial(unchecked.timed_call, entry.owner.case(entry.params))
         named = (each for key, each in BACKENDS.items() if key in name.lower() and not each.layer)
-        return Recipe("call", [BACKENDS["c"], *named][-1], lambda: None, name, program=start)
+        measures: Any = "call" if entry.method.metric == "time" else "compile"
+        return Recipe(measures, [BACKENDS["c"], *named][-1], lambda: None, name, program=start)
 
     def release(self) -> None:
         classes.abandon()

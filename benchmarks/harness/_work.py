@@ -43,6 +43,14 @@ class Work(ABC):
     calls_to_settle = 1
     is_random = False
 
+    # The layers that each of its series needs.
+    _packages: tuple[str, ...] = ()
+    # Those that it has series for, if not all.
+    _backends: tuple[str, ...] = ()
+    # Workloads with different names here never share a process.
+    _process: str | None = None
+    _may_fold_some = False
+
     @abstractmethod
     def values(self, rng: np.random.Generator) -> Values:
         """The inputs by name, drawn from the generator."""

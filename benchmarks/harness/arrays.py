@@ -1,5 +1,8 @@
 """Inputs that lie the same way in memory in every process."""
 
+import copy
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -10,7 +13,9 @@ ALIGNMENT = 64
 def aligned_copy(value: ArrayLike) -> np.ndarray:
     """A copy that starts on a 64-byte boundary. A strided view keeps its strides."""
     array = np.asarray(value)
-    if array.size == 0 or any(stride <= 0 for stride in array.strides):
+    if array.size and (backwards := tuple(n for n, s in enumerate(array.strides) if s < 0)):
+        return np.flip(aligned_copy(np.flip(array, backwards)), backwards)
+    if array.size == 0:
         array = array.copy()
     extent = array.itemsize + sum(
         max(length - 1, 0) * stride
@@ -18,9 +23,22 @@ def aligned_copy(value: ArrayLike) -> np.ndarray:
     )
     buffer = np.zeros(extent + ALIGNMENT, np.uint8)
     offset = -buffer.ctypes.data % ALIGNMENT
-    copy = np.ndarray(array.shape, array.dtype, buffer, offset, array.strides)
-    copy[...] = array
-    return copy
+    aligned = np.ndarray(array.shape, array.dtype, buffer, offset, array.strides)
+    aligned[...] = array
+    return aligned
+
+
+def copy_of(value: Any) -> Any:
+    """Of an array, a sparse matrix, a generator or a scalar."""
+    return aligned_copy(value) if isinstance(value, np.ndarray) else copy.deepcopy(value)
+
+
+def is_same(one: Any, other: Any) -> bool:
+    """A generator is known only by its distribution, so any two are the same."""
+    if hasattr(other, "nnz"):
+        one, other = (each.tocsr().sorted_indices() for each in (one, other))
+        return identical(*([m.data, m.indices, m.indptr] for m in (one, other)))
+    return not hasattr(other, "dtype") or (one.dtype == other.dtype and identical([one], [other]))
 
 
 def identical(ones: list[np.ndarray], others: list[np.ndarray]) -> bool:

@@ -1,13 +1,15 @@
 """PyTensor's backends: how each is asked for, and how it is called without the wrapper."""
 
+import contextlib
 import importlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from . import compat, guards, runtimes
 from ._table import ENTRIES
 from ._work import Work
+from .errors import Skipped, describe
 from .graphs import Graph
 from .libraries import pytensor
 
@@ -32,15 +34,27 @@ class Backend:
 
     def compile(self, graph: Graph, workload: Work) -> Any:
         self.runtime.start()
-        function = pytensor.function(
-            graph.inputs,
-            graph.outputs,
-            updates=graph.updates,
-            mode=self.mode(workload),
-            on_unused_input="ignore",
-        )
+        with self._lacking(graph):
+            function = pytensor.function(
+                graph.inputs, graph.outputs, **self._options(graph, workload)
+            )
         function.trust_input = workload.trust_input
         return function
+
+    def _options(self, graph: Graph, workload: Work) -> dict[str, Any]:
+        """Those of `pytensor.function`."""
+        mode = self.mode(workload)
+        mode = mode.including(*graph.including) if graph.including else mode
+        return {"updates": graph.updates, "mode": mode, "on_unused_input": "ignore"}
+
+    @contextlib.contextmanager
+    def _lacking(self, graph: Graph) -> Iterator[None]:
+        try:
+            yield
+        except NotImplementedError as error:
+            if not graph.may_lack_ops:
+                raise
+            raise Skipped(f"the {self.name} backend can't run it: {describe(error)}") from error
 
     def verify(self, function: Any, workload: Work) -> None:
         guards.revision_is_the_labelled_one()

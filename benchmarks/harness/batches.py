@@ -23,6 +23,8 @@ class Batches:
             globals={"given": self._variables.values()},
         )
         self.calls = 1
+        # Of what is measured, in one call.
+        self._steps = 1
         if instructions.are_counted():
             # Python specialises a function's code during its first calls.
             self._timer.timeit(3)
@@ -43,10 +45,10 @@ class Batches:
     def sample(self) -> float:
         """The cost of one call, after a batch that brings the caches back if calls are short."""
         if instructions.are_counted():
-            return instructions.per_call(self._timer.timeit)
+            return instructions.per_call(self._timer.timeit) / self._steps
         if self.calls > 1:
             self.run()
-        return _own_seconds(self.run) / self.calls
+        return _own_seconds(self.run) / (self.calls * self._steps)
 
 
 def _own_seconds(run: Callable[[], float]) -> float:

@@ -51,6 +51,8 @@ def discover() -> dict[str, Entry]:
                     "can_overlap": method.can_overlap,
                     "subject": method.subject,
                     "caches": method.caches,
+                    "metric": method.metric,
+                    "process": method.process,
                 },
             )
     return entries

@@ -25,8 +25,8 @@ def of(owner: type[Workload] | type[Stage] | type[Layered], params: Params) -> s
         parts = inspect.getsource(owner.calls).split()
     else:
         parts = [owner.caches, owner.probe.__name__]
-        if params:
-            parts += _of_workload(*owner.subjects[params[0]])
+        if subject := owner._subject_of(params):
+            parts += _of_workload(*subject)
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:12]
 
 

@@ -1,6 +1,7 @@
 """A symbolic graph, and questions about a compiled one."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,6 +19,10 @@ class Graph:
     inputs: list[Any]
     outputs: Any
     updates: dict[Any, Any] = field(default_factory=dict)
+    # Rewrites that it needs beside the mode's own.
+    including: Sequence[str] = ()
+    # Whether a backend that has no code for one of its Ops skips it.
+    may_lack_ops: bool = False
 
 
 def as_list(outputs: Any) -> list[Any]:

@@ -42,7 +42,8 @@ def linker_is(function: Any, linker: str) -> None:
 
 def graph_is_intact(function: Any, workload: Work) -> None:
     fgraph = function.maker.fgraph
-    if constant := graphs.constant_outputs(fgraph):
+    constant = graphs.constant_outputs(fgraph)
+    if constant and (len(constant) == len(fgraph.outputs) or not workload._may_fold_some):
         raise Rejected(f"output {constant[0]} was constant-folded: no input leads to it")
     counts = graphs.count_ops(fgraph)
     for op, needed in Counter(workload.keeps).items():

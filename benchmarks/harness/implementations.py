@@ -45,7 +45,7 @@ class Compiled(Implementation):
         self.library, self.layer, self.runtime = backend.name, backend.layer, backend.runtime
 
     def is_offered_by(self, workload: type[Work]) -> bool:
-        return True
+        return self.library in (workload._backends or [self.library])
 
     def skip_reason(self, workload: type[Work]) -> str | None:
         return next(filter(None, (skip.explain(self.library) for skip in workload.skips)), None)
@@ -97,7 +97,7 @@ class Direct(Implementation):
     runtime: runtimes.NumPy
 
     def is_offered_by(self, workload: type[Work]) -> bool:
-        return hasattr(workload, self.method)
+        return getattr(workload, self.method, None) is not None
 
     def build(self, case: Case) -> Callable[..., Any]:
         function = getattr(case.workload, self.method)()

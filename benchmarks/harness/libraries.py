@@ -19,6 +19,7 @@ _RECORDED = (
     "torch",
     "onnxscript",
     "onnx_ir",
+    "pymc",
 )
 _in_child_processes: dict[str, str] = {}
 
@@ -38,6 +39,7 @@ jax: Any = _Lazy("jax")
 jnp: Any = _Lazy("jax.numpy")
 numba: Any = _Lazy("numba")
 pt: Any = _Lazy("pytensor.tensor")
+pymc: Any = _Lazy("pymc")
 pytensor: Any = _Lazy("pytensor")
 pytest: Any = _Lazy("pytest")
 scipy: Any = _Lazy("scipy")

@@ -15,9 +15,10 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from . import clock, guards, profiling, series
+from . import _phases, clock, guards, profiling, series, stages
+from ._signature.outline import digest
 from .backends import BACKENDS
-from .errors import Rejected, describe
+from .errors import Rejected, Skipped, describe
 from .implementations import Compiled
 from .libraries import imported_versions, note_versions
 from .series import Params
@@ -28,7 +29,7 @@ import os, sys
 clock = {}
 with open(os.path.join(sys.argv[1], *sys.argv[2].split(".")[:-1], "clock.py")) as source:
     exec(source.read(), clock)
-profiler = os.environ.get("PYTENSOR_BENCH_PROFILE") and __import__("cProfile").Profile()
+profiler = os.environ.get("PYTENSOR_BENCH_PROFILE") == "1" and __import__("cProfile").Profile()
 if profiler:
     profiler.enable()
 started = clock["now"]()
@@ -58,6 +59,9 @@ class Stage(ABC):
     timeout = 900.0
     params: Sequence[str] = []
     param_names: Sequence[str] = []
+    # In place of several subjects: the one workload that it belongs to, and as which metric.
+    _subject: type[Workload] | None = None
+    _metric = "time"
 
     @staticmethod
     @abstractmethod
@@ -67,6 +71,26 @@ class Stage(ABC):
     def measure(self, backend: str | None, params: Params) -> dict[str, Any]:
         runs = runs_of(type(self), backend, params)
         return {"samples": [runs.sample() for _ in range(self.samples)], "number": 1}
+
+    @classmethod
+    def _subject_of(cls, params: Params) -> tuple[type[Workload], Params] | None:
+        return (cls._subject, ()) if cls._subject else cls.subjects[params[0]] if params else None
+
+    @classmethod
+    def _case(cls, params: Params) -> Any:
+        return case_of(*subject) if (subject := cls._subject_of(params)) else None
+
+    @classmethod
+    def _version(cls) -> str:
+        """A change in a subject is a change in the work."""
+        kinds = [cls._subject] if cls._subject else [kind for kind, _ in cls.subjects.values()]
+        return ".".join(map(str, [cls.revision, *(kind.revision for kind in kinds)]))
+
+    @classmethod
+    def _traits(cls) -> dict[str, Any]:
+        # A compiler is another process, whose waiting for the core the clock would not leave out.
+        can_overlap = cls.unit == "bytes" or (clock.IGNORES_LOAD and cls.caches == "usual")
+        return {"can_overlap": can_overlap, "caches": cls.caches, "metric": cls._metric}
 
     def __init_subclass__(cls) -> None:
         if cls.__module__ == __name__:
@@ -84,9 +108,9 @@ class OnBackends(Stage):
     backends: Sequence[str] = list(BACKENDS)
 
 
-def _tracking(backend: str) -> Callable[[Stage, str], object]:
-    def track(self: Stage, subject: str) -> object:
-        return self.measure(backend, (subject,))
+def _tracking(backend: str) -> Callable[..., object]:
+    def track(self: Stage, subject: str | None = None) -> object:
+        return self.measure(backend, (subject,) if subject else ())
 
     return track
 
@@ -98,6 +122,9 @@ for _name in BACKENDS:
 class Runs:
     """The processes of one series."""
 
+    # Of samples, each time that it is paired.
+    turns = 1
+
     def __init__(self, stage: type[Stage], backend: str | None, params: Params) -> None:
         guards.environment_is_ours()
         self._stage = stage
@@ -108,7 +135,7 @@ class Runs:
         """The revision's usual caches outlive this process, so they are filled only once."""
         home = Path(os.environ["PYTENSORRC"]).parent
         folder = home if self._stage.caches == "usual" else Path(self._scratch.name)
-        mark = folder / "-".join(["primed", *self._request])
+        mark = folder / f"primed-{digest(str([*self._request, self._stage._version()]))}"
         if self._stage.needs_first_run and not mark.exists():
             self._run(self._stage.caches)
             mark.touch()
@@ -126,6 +153,9 @@ class Runs:
 
     def profile(self) -> Any:
         return self._run(self._stage.caches, PYTENSOR_BENCH_PROFILE="1")
+
+    def _phases(self) -> Any:
+        return self._run(self._stage.caches, PYTENSOR_BENCH_PROFILE="phases")
 
     def _run(self, caches: str, **settings: str) -> Any:
         folder = Path(self._scratch.name)
@@ -148,7 +178,7 @@ class Runs:
         reply = json.loads(answer_file.read_bytes())
         note_versions(reply["versions"])
         if "reason" in reply:
-            raise Rejected(reply["reason"])
+            raise (Skipped if reply["is_skip"] else Rejected)(reply["reason"])
         return reply["value"]
 
 
@@ -179,20 +209,31 @@ def answer(file: str, module: str, name: str, backend: str, *params: str) -> Non
     reply: dict[str, Any] = {}
     try:
         guards.revision_is_the_labelled_one()
-        case = case_of(*stage.subjects[params[0]]) if params else None
+        case = stage._case(params)
         probe = functools.partial(stage.probe, case, BACKENDS.get(backend))
         if profiler := sys.modules["__main__"].profiler:
             # Without a subject, the stage is the import, which is in the profile already.
             imported = profiling.functions_in(profiler, 1)
             reply["value"] = profiling.by_function(probe, 1) if case else imported
+        elif stages._is_being_explained():
+            reply["value"] = _by_phase(probe, stage.unit)
         else:
             reply["value"] = probe()
     except Exception as error:
-        reply["reason"] = describe(error)
+        reply |= {"reason": describe(error), "is_skip": isinstance(error, Skipped)}
         raise
     finally:
         reply["versions"] = imported_versions()
         Path(file).write_text(json.dumps(reply), encoding="utf-8")
+
+
+def _by_phase(probe: Callable[[], float], unit: str) -> dict[str, Any]:
+    read = stages._peak_bytes if unit == "bytes" else clock.now
+    before = {"importing and building": read()} if unit == "bytes" else {}
+    phases = _phases.Phases(read)
+    phases.watch_rewrites()
+    probe()
+    return {"phases": before | phases.costs, "rewrite_costs": phases.rewrites}
 
 
 @functools.cache
@@ -208,15 +249,12 @@ def _offer(stage: type[Stage], method_name: str) -> None:
         return
 
     def skip_reason(params: Params) -> str | None:
-        return Compiled(backend).skip_reason(stage.subjects[params[0]][0]) if backend else None
+        subject = stage._subject_of(params)
+        return Compiled(backend).skip_reason(subject[0]) if backend and subject else None
 
-    layer = backend.layer if backend else None
+    kind = stage._subject or Workload
+    layer = series._layers(backend.layer if backend else None, *kind._packages)
     prepare = functools.partial(runs_of, stage, name)
-    # A change in a subject is a change in the work.
-    revisions = [stage.revision, *(workload.revision for workload, _ in stage.subjects.values())]
-    # A compiler is another process, whose waiting for the core the clock would not leave out.
-    can_overlap = clock.IGNORES_LOAD and stage.caches == "usual"
-    method = series.Method(
-        "lifecycle", name, layer, skip_reason, prepare, can_overlap=can_overlap, caches=stage.caches
-    )
-    series.publish(stage, method_name, method, ".".join(map(str, revisions)))
+    traits: dict[str, Any] = stage._traits() | {"process": kind._process}
+    method = series.Method("lifecycle", name, layer, skip_reason, prepare, **traits)
+    series.publish(stage, method_name, method, stage._version())

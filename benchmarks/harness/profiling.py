@@ -45,14 +45,8 @@ def by_op(case: Case, backend: Backend) -> dict[str, float]:
     if backend.linker != "VMLinker":
         return {}
     graph = case.symbolic()
-    function = pytensor.function(
-        graph.inputs,
-        graph.outputs,
-        updates=graph.updates,
-        mode=backend.mode(case.workload),
-        on_unused_input="ignore",
-        profile=True,
-    )
+    options = backend._options(graph, case.workload)
+    function = pytensor.function(graph.inputs, graph.outputs, profile=True, **options)
     arguments = case.copied_inputs()
     for _ in range(_OP_CALLS):
         function(*arguments)

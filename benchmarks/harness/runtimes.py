@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .errors import Rejected
-from .libraries import jax, numba, torch
+from .libraries import jax, numba, pytensor, torch
 
 
 class NumPy:
@@ -26,6 +26,10 @@ class NumPy:
             f"it returned a {kind}, which this method can't block on and whose dtype it can't "
             "vouch for: return the arrays of the library that the method names"
         )
+
+    def _narrowed(self, value: Any) -> Any:
+        """In the dtype that PyTensor's backend is meant to use for it."""
+        return value
 
     def blocking(self, call: str, result: Any) -> str:
         """The statement that makes the call and waits until its result is there."""
@@ -54,6 +58,13 @@ class Jax(NumPy):
 
     def fetch(self, result: Any) -> np.ndarray:
         return np.array(result) if isinstance(result, jax.Array) else super().fetch(result)
+
+    def _narrowed(self, value: Any) -> Any:
+        # PyTensor then turns JAX's 64-bit types off, for integers too.
+        if pytensor.config.floatX != "float32" or not isinstance(value, np.ndarray):
+            return value
+        with np.errstate(over="ignore"):
+            return value.astype(jax.dtypes.canonicalize_dtype(value.dtype))
 
     def blocking(self, call: str, result: Any) -> str:
         if isinstance(result, jax.Array):

@@ -46,11 +46,20 @@ class Method:
     subject: str = "pytensor"
     # The state of the compilers' caches in a life-cycle series: usual, warm or cold.
     caches: str = "usual"
+    # What --metric calls it, for a series of a user's graph or of a test.
+    metric: str = "time"
+    # Series with different names here never share a process.
+    process: str | None = None
 
 
 def name_of(owner: type, method_name: str) -> str:
     """Not the module's path, so that a class can move within its group and keep its history."""
-    return f"{owner.__module__.split('.')[1]}.{owner.__name__}.{method_name}"
+    name = vars(owner).get("_published_as", owner.__name__)
+    return f"{owner.__module__.split('.')[1]}.{name}.{method_name}"
+
+
+def _layers(*names: str | None) -> str | None:
+    return " & ".join(filter(None, names)) or None
 
 
 def publish(owner: type, name: str, method: Method, revision: object) -> Any:
@@ -77,7 +86,7 @@ def publish(owner: type, name: str, method: Method, revision: object) -> Any:
     own.setup, own.teardown = reported(setup), reported(teardown)
     own.benchmark_name = name_of(owner, name)
     own.version = f"{HARNESS_REVISION}.{revision}"
-    own.pretty_source = f"{owner.__name__}: {owner.__doc__}"
+    own.pretty_source = f"{vars(owner).get('_published_as', owner.__name__)}: {owner.__doc__}"
     setattr(owner, name, own)
     return own
 
@@ -89,7 +98,7 @@ def publish_timed(owner: type, name: str, method: Method, revision: object) -> A
     def prepare(params: Params) -> Measurable:
         nonlocal calls_per_batch
         prepared: Any = method.prepare(params)
-        calls_per_batch = prepared.batches.calls
+        calls_per_batch = prepared.batches.calls * prepared.batches._steps
         return prepared
 
     published = publish(owner, name, replace(method, prepare=prepare), revision)

@@ -1,16 +1,20 @@
 """The steps of the life cycle. Each runs in a new process, after the import."""
 
+import contextlib
+import inspect
+import os
 import resource
 import sys
+import traceback
 from pathlib import Path
 from typing import Any
 
 from . import clock, graphs
 from .backends import Backend
 from .case import Case
+from .errors import Rejected
 from .implementations import Compiled
 from .libraries import pytensor
-from .trial import Trial
 
 
 def import_pytensor(case: None, backend: None) -> float:
@@ -47,22 +51,31 @@ def peak_memory(case: Case, backend: Backend) -> float:
 
 def _rewritten(case: Case, backend: Backend) -> tuple[Any, float]:
     """Ask for a function, so that the rewrites see what they would, and stop before the linker."""
-    graph, mode = case.symbolic(), backend.mode(case.workload)
-    accept = type(mode.linker).accept
+    graph = case.symbolic()
+    settings = backend._options(graph, case.workload)
+    kind = type(settings["mode"].linker)
+    accept = kind.accept
 
     def stop(linker: Any, fgraph: Any, *rest: Any, **options: Any) -> Any:
         # Constant folding and inner graphs link functions of their own.
-        if [each.name for each in fgraph.inputs] != case.names:
+        if _makers_at_work() != 1:
             return accept(linker, fgraph, *rest, **options)
         raise _Rewritten(fgraph, clock.now() - started)
 
-    type(mode.linker).accept = stop
+    kind.accept = stop
     started = clock.now()
     try:
-        pytensor.function(graph.inputs, graph.outputs, mode=mode)
+        pytensor.function(graph.inputs, graph.outputs, **settings)
     except _Rewritten as done:
         return done.args
     raise AssertionError("pytensor.function never reached its linker")
+
+
+def _makers_at_work() -> int:
+    """How many functions are being made, if the caller's caller is making one, and else 0."""
+    code = inspect.unwrap(pytensor.compile.FunctionMaker.__init__).__code__
+    codes = [frame.f_code for frame, _ in traceback.walk_stack(sys._getframe(2))]
+    return codes.count(code) if codes[0] is code else 0
 
 
 class _Rewritten(BaseException):
@@ -75,14 +88,22 @@ def _first_call(case: Case, backend: Backend) -> tuple[float, Any]:
     started = clock.now()
     function = backend.compile(graph, case.workload)
     for output in graphs.as_list(function(*case.copied_inputs())):
-        backend.runtime.fetch(output)
+        # It may be no array. Whether it is right is checked afterwards.
+        with contextlib.suppress(Rejected):
+            backend.runtime.fetch(output)
     return clock.now() - started, function
 
 
 def _verify(case: Case, backend: Backend, function: Any) -> None:
-    backend.verify(function, case.workload)
-    case.functions[backend] = function
-    Trial(case, Compiled(backend))
+    if not _is_being_explained():
+        backend.verify(function, case.workload)
+        case.functions[backend] = function
+        case.workload._trial_class(case, Compiled(backend))  # type: ignore[attr-defined]
+
+
+def _is_being_explained() -> bool:
+    """If so, the guards' own work would be taken for part of the stage."""
+    return "PYTENSOR_BENCH_PROFILE" in os.environ
 
 
 def _peak_bytes() -> int:

@@ -24,6 +24,7 @@ from .backends import Backend
 from .case import Case
 from .errors import describe
 from .libraries import imported_versions
+from .lifecycle import Runs
 from .series import Measurable
 from .trial import Trial
 
@@ -43,6 +44,10 @@ class _Requests:
 
     def load(self, name: str) -> None:
         self._source_of[name].load(name)
+
+    def work(self, name: str, reads: Any) -> Any:
+        source: Any = self._source_of[name]
+        return source.work(name, reads)
 
     def prepare(self, name: str, unwrapped: bool = False) -> int | None:
         """Return the number of calls in a batch, if it is timed in batches."""
@@ -83,7 +88,8 @@ class _Requests:
 
     def script(self, name: str) -> str | None:
         compiled = self._compiled(name)
-        is_call = self._series[name]["role"] == "backend"
+        series = self._series[name]
+        is_call = series["role"] == "backend" and not series["workload"].endswith(".leapfrog")
         return _script.of(*compiled) if compiled and is_call else None
 
     def profile(self, name: str) -> Any:
@@ -91,7 +97,11 @@ class _Requests:
         if hasattr(measurable, "profile"):
             return measurable.profile()
         batches = getattr(measurable, "layered", measurable).batches
-        return profiling.by_function(batches.run, batches.calls)
+        return profiling.by_function(batches.run, batches.calls * batches._steps)
+
+    def phases(self, name: str) -> Any:
+        measurable = self._measurable(name, unwrapped=False)
+        return measurable._phases() if isinstance(measurable, Runs) else {}
 
     def allocations(self, name: str) -> float | None:
         trial = self._measurable(name, unwrapped=False)

@@ -28,6 +28,11 @@ class Workload(_work.Work):
     repeat = (3, 10, 2.0)
     timeout = 600.0
 
+    _case_class: Any = Case
+    _trial_class: Any = Trial
+    # The workload whose graph it has, if that is another.
+    _subject: "type[Workload] | None" = None
+
     def setup(self, *params: Any) -> None:
         """Build the inputs. The timed method's own setup then compiles its backend, once."""
         series.reported(case_of, on_success=False)(type(self), params)
@@ -68,12 +73,12 @@ for _name in _table.COUNTED:
 def case_of(kind: type[Workload], params: Params) -> Case:
     workload = kind()
     vars(workload).update(zip(kind.param_names, params, strict=True))
-    return Case(workload)
+    return kind._case_class(workload)
 
 
 @functools.cache
 def trial_of(kind: type[Workload], implementation: str, params: Params) -> Trial:
-    return Trial(case_of(kind, params), implementations.named(implementation))
+    return kind._trial_class(case_of(kind, params), implementations.named(implementation))
 
 
 def counter_of(kind: type[Workload], backend: str, params: Params) -> series.Measurable:
@@ -103,10 +108,11 @@ def _offer(kind: type[Workload], method_name: str) -> None:
     method = series.Method(
         implementation.role,
         implementation.library,
-        implementation.layer,
+        series._layers(implementation.layer, *kind._packages),
         lambda _: implementation.skip_reason(kind),
         functools.partial(trial_of, kind, name),
         functools.partial(trial_of, kind, f"unwrapped_{name}") if can_unwrap else None,
+        process=kind._process,
     )
     published = series.publish_timed(kind, method_name, method, kind.revision)
     if implementation.role == "gpu":

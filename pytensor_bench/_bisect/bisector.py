@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from pytensor_bench._bisect import search
-from pytensor_bench._measure import pairing
+from pytensor_bench._measure import pairing, pymc_sides
 from pytensor_bench._measure.measurer import Measurer
 from pytensor_bench._measure.pairing import Budget, Comparison
 from pytensor_bench._measure.target import Target
@@ -66,6 +66,10 @@ class Bisector:
         if not isinstance(oldest := self._target(0), Outcome):
             return oldest
         raise BenchError(f"Neither end of the range can be measured: {newest.reason}")
+
+    def oldest(self) -> list[Target]:
+        """The good end, if it builds."""
+        return [] if isinstance(target := self._target(0), Outcome) else [target]
 
     def ends(self, chosen: Sequence[Series], budget: Budget) -> dict[Series, tuple[Row, Pairs]]:
         """Whether each series differs between the ends at all."""
@@ -128,7 +132,7 @@ class Bisector:
     def _positions(self, cause: Finding) -> tuple[int, int]:
         commits = [point.commit for point in self._points]
         low = self._last - commits[::-1].index(cause.before)
-        return (low - 1, low) if cause.kind == "era" else (low, commits.index(cause.after))
+        return (low - 1, low) if cause.before == cause.after else (low, commits.index(cause.after))
 
     def _identical(self, series: Series, low: int, high: int) -> bool:
         if not (self._measurer.signer and (sides := self._sides(low, high))):
@@ -227,17 +231,26 @@ class Bisector:
     def _finding(self, series: Series, low: int, high: int, verdict: str, kind: str) -> Finding:
         before, after = self._points[low].commit, self._points[high].commit
         # Those before a merge of GOOD's line are not in the search, and are candidates too.
-        is_step = kind == "step" and before != after
+        pymc_differs = series.needs("pymc") and self._pymc_differs(series, low, high)
+        is_step = kind == "step" and before != after and not pymc_differs
         candidates = self._history.commits(f"{before}..{after}") if is_step else []
         return Finding(
-            "era" if before == after else "drift" if kind == "drift" else "step",
+            "step" if is_step else "drift" if kind == "drift" and before != after else "era",
             verdict,
             before,
             after,
             candidates,
-            across_eras=self._differ(low, high),
+            across_eras=self._differ(low, high) or pymc_differs,
             series=series.name,
         )
+
+    def _pymc_differs(self, series: Series, low: int, high: int) -> bool:
+        if not (sides := self._sides(low, high)):
+            return False
+        # The pairs know if the model turned out not to run on the PyMC that both could share.
+        pairs = self._comparison(series, low, high, "confirm", is_undecided).pairs
+        has_retreated = pairs.across_eras and not self._differ(low, high)
+        return has_retreated or pymc_sides.differ(series, *pymc_sides.for_pair(series, *sides))
 
     def _differ(self, low: int, high: int) -> bool:
         sides = self._sides(low, high)

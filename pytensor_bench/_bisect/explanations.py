@@ -6,6 +6,7 @@ from dataclasses import replace
 from pytensor_bench._bisect.bisector import Bisection, Bisector
 from pytensor_bench._explain.differences import differences
 from pytensor_bench._explain.evidence import Evidence, gather
+from pytensor_bench._measure import pymc_sides
 from pytensor_bench._model.finding import Finding
 from pytensor_bench._stats.rows import Row
 from pytensor_bench._system import cache, console
@@ -23,7 +24,7 @@ def explain_causes(
         if sides and (cause.before, cause.after) not in explained:
             console.note(f"Explaining {each.series.name} on {sides[1].label}")
             row = Row(cause.verdict, cause.ratio, cause.interval, cause.reason)
-            evidence = gather(each.series, *sides, row)
+            evidence = gather(each.series, *pymc_sides.for_pair(each.series, *sides), row)
             explained[cause.before, cause.after] = evidence
             each.causes[position] = replace(cause, leads=differences(evidence))
 

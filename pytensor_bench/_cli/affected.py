@@ -9,7 +9,7 @@ from pytensor_bench.reports import _affected
 def affected(base: str, head: str, from_merge_base: bool, diffs: bool, options: Options) -> int:
     if from_merge_base:
         base = revision_names.merge_base(base, head, options.repo)
-    ready = sides.prepare(*revision_names.pair(base, head, options.repo), options, "full")
+    ready = sides.prepare(*revision_names.pair(base, head, options.repo), options, "full", True)
     signer = Signer()
     found = between(signer, ready.base, ready.head, ready.series)
     wanted = [each for each in ready.series if diffs and found.differences[each.name]]

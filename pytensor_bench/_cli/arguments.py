@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pytensor_bench._cli.options import DEFAULT_TIMEOUT_SECONDS, Options
-from pytensor_bench._measure.catalogue import BACKENDS, SUITES
+from pytensor_bench._measure.catalogue import BACKENDS, COMPILING_METRICS, SUITES
 from pytensor_bench._store.shards import Shard
 from pytensor_bench._store.workspace import LIBRARY_CONFIGS
 from pytensor_bench._system import limits
@@ -98,9 +98,10 @@ def add_timeout(
     )
 
 
-def add_metric(command: argparse.ArgumentParser) -> None:
-    choices = ("time", "instructions")
-    command.add_argument("--metric", choices=choices, default="time", help="default: time")
+def add_metric(command: argparse.ArgumentParser, counts: bool = True) -> None:
+    choices = ("time", *["instructions"] * counts, *COMPILING_METRICS)
+    explanation = "the last three are for --workload, --pytest and PyMC models (default: time)"
+    command.add_argument("--metric", choices=choices, default="time", help=explanation)
 
 
 def add_requirements(command: argparse.ArgumentParser) -> None:

@@ -10,7 +10,8 @@ _CALLS = ("backend", "unwrapped", "gpu", "direct")
 
 def backends(revision: str | None, options: Options) -> int:
     target = options.target(revision)
-    chosen = [series for series in options.choose(target, "full") if series.role in _CALLS]
+    selected = options.selection("full").of(target)
+    chosen = [each for each in selected if each.role in _CALLS or each.metric != "time"]
     if not chosen:
         raise BenchError(
             "Life-cycle benchmarks and counts have no direct implementation to stand beside. "
@@ -18,6 +19,7 @@ def backends(revision: str | None, options: Options) -> int:
         )
     # Every backend's row has its own column for the unwrapped call.
     rows = [each for each in catalogue.with_direct(target, chosen) if each.role != "unwrapped"]
+    catalogue.load_workload_files(target, rows)
     timings, versions = side_by_side.measure(target, rows)
     report = standings.report(target.label, rank(timings), versions)
     report.deliver(options.json_file, options.markdown_file)

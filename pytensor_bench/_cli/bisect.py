@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 from pathlib import Path
 
 from pytensor_bench._bisect.bisector import Bisection, Bisector
@@ -8,7 +9,7 @@ from pytensor_bench._cli.options import Options, check_writable
 from pytensor_bench._explain import reproduction
 from pytensor_bench._explain.evidence import Evidence
 from pytensor_bench._explain.reproduction import Reproduction
-from pytensor_bench._measure import budgets
+from pytensor_bench._measure import budgets, catalogue
 from pytensor_bench._measure.measurer import Measurer
 from pytensor_bench._measure.pairing import Budget
 from pytensor_bench._measure.signer import Signer
@@ -39,7 +40,10 @@ def bisect(
         sources = options.tests().on(Measurer(history, sources).target(commits[-1])).sources
     measurer = Measurer(history, sources, None if times_all else Signer(is_quiet=True))
     bisector = Bisector(measurer, commits, options.threshold, seconds)
-    selected = options.choose(bisector.any_target(), "core", history.project)
+    target = bisector.any_target()
+    selected = replace(options.selection("core"), subject=history.project).of(target)
+    if options.workload_files:
+        catalogue.load_workload_files(target, selected, *bisector.oldest())
     chosen = sides.to_pair([each for each in selected if each.role != "direct"], options)
     if not chosen:
         raise BenchError(

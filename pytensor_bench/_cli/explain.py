@@ -33,7 +33,8 @@ def explain(base: str, head: str, page: Path | None, options: Options) -> int:
     series = min(rows, key=interest)
     if rows[series].verdict == "skipped":
         raise BenchError(f"{series.name} runs on neither side: {rows[series].reason}.")
-    evidence = gather(series, ready.base, ready.head, rows[series])
+    placed = next(each.sides for each in comparisons if each.series == series)
+    evidence = gather(series, *placed, rows[series])
     if page:
         write_atomically(page, explanation.page(evidence))
     report(evidence).deliver(options.json_file, options.markdown_file)

@@ -67,14 +67,29 @@ class Options:
         is_named = self.patterns or self.workload_files or self.pytest_paths
         suite = self.suite or (None if is_named else default_suite)
         classes = [class_name(path) for path in self.workload_files]
-        return Selection(
-            suite, self.patterns, self.backends, classes, None, bool(self.pytest_paths)
-        )
+        metric = None if self.only_affected and self._is_wide else self._series_metric
+        has_tests = bool(self.pytest_paths)
+        return Selection(suite, self.patterns, self.backends, classes, None, has_tests, metric)
+
+    @property
+    def _series_metric(self) -> str:
+        """A count is taken of a series that is otherwise timed."""
+        return self.metric if self.metric in catalogue.COMPILING_METRICS else "time"
+
+    @property
+    def _is_wide(self) -> bool:
+        """A file in the workspace is tracked in every metric, and one that is only tried is not."""
+        return not self.workload_files and self._series_metric == "time"
+
+    def _of_every_metric(self, default_suite: str) -> Selection:
+        selection = self.selection(default_suite)
+        return replace(selection, metric=None) if self._is_wide else selection
 
     def choose(
         self, target: Target, default_suite: str, subject: str | None = None
     ) -> list[Series]:
-        chosen = replace(self.selection(default_suite), subject=subject).of(target)
+        """For a history, which goes on past a file of the workspace's that is at fault."""
+        chosen = replace(self._of_every_metric(default_suite), subject=subject).of(target)
         if self.workload_files:
             catalogue.load_workload_files(target, chosen)
         return chosen
@@ -86,7 +101,9 @@ class Options:
         named = [*self.patterns, *self.workload_files, *self.backends]
         is_narrowed = self.suite not in (None, "full") or any(named)
         takes_usual = self.only_affected and not is_narrowed
-        return Tests(self.pytest_paths, self.tests_from, self.repo, takes_usual)
+        return Tests(
+            self.pytest_paths, self.tests_from, self.repo, takes_usual, self._series_metric
+        )
 
     def target(self, name: str | None) -> Target:
         sources = self.sources()

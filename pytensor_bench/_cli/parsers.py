@@ -54,6 +54,7 @@ def _add_judging(commands: Any) -> None:
         "main . --affected --markdown report.md",
         "main . --pytest tests/benchmarks/test_alloc.py --markdown table.md",
         "3.1.1 3.1.2 -b Fibonacci.time_c --metric instructions",
+        "2.38.3 3.4.1 --workload model.py --backend numba --metric compile",
         "3.4.1 3.4.1 --backend jax --base-with jax==0.8.1",
     )
     arguments.add_affected(comparing)
@@ -102,8 +103,7 @@ def _add_judging(commands: Any) -> None:
         arguments.add_requirements(command)
     for command in (comparing, bisecting, explaining, affecting):
         arguments.add_tests(command)
-    for command in (comparing, bisecting):
-        arguments.add_metric(command)
+        arguments.add_metric(command, counts=command in (comparing, bisecting))
     for command in (comparing, bisecting, explaining):
         arguments.add_repo(command)
         arguments.add_selection(command, "none" if command is explaining else "core")
@@ -124,6 +124,7 @@ def _add_tracking(commands: Any) -> None:
     )
     running.add_argument("names", nargs="*", metavar="RANGE_OR_REVISION", help="A..B leaves A out")
     running.add_argument("--steps", type=arguments.positive, metavar="N", help="N, evenly spaced")
+    arguments.add_metric(running, counts=False)
     running.add_argument("--no-confirm", action="store_true", help="raw times only, and no pairs")
     arguments.add_selection(running, "core, or quick when no revision is named")
     arguments.add_pairing(running, "for pairing, three times what asv took, and at least 3m")
@@ -165,6 +166,7 @@ def _add_inspecting(commands: Any) -> None:
         command.add_argument("revision", nargs="?", metavar="REVISION", help=explanation)
         arguments.add_repo(command)
         arguments.add_selection(command, "full")
+        arguments.add_metric(command, counts=False)
         if function is not list_series:
             arguments.add_reports(command)
         if function is not backends:

@@ -21,13 +21,15 @@ class Tests:
     repo: str | None
     # Without paths: whether those in the usual place are taken, if the revision has any.
     takes_usual: bool = False
+    metric: str = "time"
 
     def on(self, head: Target) -> Target:
         if not (places := self._places(self._origin(head.install.revision))):
             return head
         console.note(f"Collecting the tests on {head.label}")
         try:
-            return replace(head, sources=pytest_tests.with_tests(head, places, not self.paths))
+            sources = pytest_tests.with_tests(head, places, not self.paths, self.metric)
+            return replace(head, sources=sources)
         except NoImportError as error:
             if self.paths:
                 raise

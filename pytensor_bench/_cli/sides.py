@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from pytensor_bench._cli.options import Options
+from pytensor_bench._measure import catalogue
 from pytensor_bench._measure.pairing import Comparison, new_comparisons
 from pytensor_bench._measure.target import Target
 from pytensor_bench._model.series import Series
 from pytensor_bench._revisions.revision import Revision
 from pytensor_bench._system import console
+from pytensor_bench.environments import _pymc
 from pytensor_bench.environments.installs import common_era, ensure_install
 
 # Counting is that much slower than running.
@@ -29,12 +31,19 @@ class Sides:
         return new_comparisons(chosen, self.base, self.head, self.across_eras, options.threshold)
 
 
-def prepare(base: Revision, head: Revision, options: Options, default_suite: str = "core") -> Sides:
+def prepare(
+    base: Revision,
+    head: Revision,
+    options: Options,
+    default_suite: str = "core",
+    every_metric: bool = False,
+) -> Sides:
     era, sources = common_era(base, head), options.sources()
     if era is None:
         console.note(f"No one era runs {base.label} and {head.label}, so each gets its own.")
     newest = options.tests().on(Target(ensure_install(head, era), sources))
-    chosen = to_pair(options.choose(newest, default_suite), options)
+    selection = (options._of_every_metric if every_metric else options.selection)(default_suite)
+    chosen = to_pair(selection.of(newest), options)
     # A NumPy that is wanted for its own benchmarks need not be one that PyTensor runs on.
     needs_pytensor = any(series.subject == "pytensor" for series in chosen)
 
@@ -42,7 +51,14 @@ def prepare(base: Revision, head: Revision, options: Options, default_suite: str
         install = ensure_install(revision, era, requirements if needs_pytensor else ())
         return Target(install, newest.sources, tuple(requirements))
 
-    return Sides(target(base, options.base_with), target(head, options.head_with), chosen)
+    sides = target(base, options.base_with), target(head, options.head_with)
+    if any(series.needs("pymc") for series in chosen):
+        # A PyMC that was asked for and does not run is the request's fault.
+        for side in (each for each in sides if _pymc.chosen_in(each.install.stack)):
+            side.install._pymc().version()
+    if options.workload_files:
+        catalogue.load_workload_files(sides[1], chosen, sides[0])
+    return Sides(*sides, chosen)
 
 
 def to_pair(chosen: Sequence[Series], options: Options) -> list[Series]:
@@ -55,4 +71,5 @@ def to_pair(chosen: Sequence[Series], options: Options) -> list[Series]:
 
 def _timeout(series: Series, seconds: float) -> float:
     is_slow = series.is_counted or series.role == "lifecycle" or series.needs_large_package
+    is_slow = is_slow or series.metric != "time"
     return seconds * (_COUNTING_SLOWDOWN if is_slow else 1)

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from pytensor_bench._explain import phases
 from pytensor_bench._explain.evidence import Evidence
 from pytensor_bench._explain.profiles import Function, Profile
 from pytensor_bench._system.units import listing, quantity, version_changes
@@ -26,6 +27,7 @@ class Difference:
 
 def differences(evidence: Evidence) -> list[str]:
     found = [*_failures(evidence), *_structure(evidence)]
+    found += [Difference(*each) for each in phases.sentences(evidence)]
     base, head = evidence.base, evidence.head
     if evidence.row.verdict in ("slower", "faster") and base.seconds and head.seconds:
         change = head.seconds - base.seconds

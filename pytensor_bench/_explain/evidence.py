@@ -50,6 +50,9 @@ class Side:
     implementation: dict[str, list[str]] = field(default_factory=dict)
     # How far the split into wrapper and kernel may be out.
     split_margin: float = 0.0
+    # Of a series that compiles, in its unit. A rewrite's cost leaves out those that it runs.
+    phases: dict[str, float] = field(default_factory=dict)
+    rewrite_costs: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,10 @@ def gather(series: Series, base: Target, head: Target, row: Row) -> Evidence:
         if series.unit == "seconds" and all(participant.samples for participant in participants):
             _times(sides, participants, bare, row.ratio if is_time else None)
             _profiles(sides, participants)
+        if series.unit != "nodes" and all(participant.samples for participant in participants):
+            for side, participant in zip(sides, participants, strict=True):
+                with _tolerating(side, "the cost of each phase"):
+                    vars(side).update(_ask(participant, "phases"))
     if all(side.graph for side in sides):
         _implementations(series, sides, (base, head))
     with ThreadPoolExecutor() as threads:
@@ -134,7 +141,8 @@ def _margin(bare: Participant, whole: Participant) -> float:
 
 
 def _profiles(sides: tuple[Side, Side], participants: list[Participant]) -> None:
-    is_slow = participants[0].series.role == "lifecycle" or (sides[0].seconds or 0) > 0.1
+    series = participants[0].series
+    is_slow = series.role == "lifecycle" or series.metric != "time" or (sides[0].seconds or 0) > 0.1
     for side, participant in zip(sides, participants, strict=True):
         with _tolerating(side, "the profile"):
             rounds = [

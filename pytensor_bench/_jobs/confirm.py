@@ -162,7 +162,8 @@ class Confirmer:
             pairs = replace(stored, log_ratios=list(stored.log_ratios))
         else:
             across_eras = targets[0].era != targets[1].era
-            across_eras |= series.layer is not None and _is_pip_torch(base) != _is_pip_torch(head)
+            has_torch = "torch" in (series.layer or "")
+            across_eras |= has_torch and _is_pip_torch(base) != _is_pip_torch(head)
             pairs = pairing.new_pairs(series, error_rate, across_eras, self.job.threshold)
             # The machine's load does not move a count, so the stored ones are a pair already.
             is_same_era = base.record.notes.era == head.record.notes.era

@@ -1,5 +1,6 @@
 """The series that a revision has, and the ones that the user asks for."""
 
+import contextlib
 import functools
 import re
 import shutil
@@ -11,12 +12,14 @@ from pytensor_bench._measure import backends
 from pytensor_bench._measure.pytest_tests import PATTERN
 from pytensor_bench._measure.target import Target, pattern_for
 from pytensor_bench._measure.worker import BrokenError, Worker, WorkloadFileError
+from pytensor_bench._measure.worker_pool import WorkerPool
 from pytensor_bench._model.series import Series
-from pytensor_bench._system.errors import BenchError
+from pytensor_bench._system.errors import BenchError, UnavailableError
 
 SUITES = ("quick", "core", "full")
 # Each keeps its install from being pruned.
 _TARGETS_KEPT = 16
+COMPILING_METRICS = ("compile", "rewrite", "memory")
 BACKENDS = tuple(backends.BACKENDS)
 
 
@@ -61,6 +64,8 @@ class Selection:
     subject: str | None = None
     # Whether pytest-benchmark tests take the place of the suite.
     has_tests: bool = False
+    # None for all that there are.
+    metric: str | None = None
 
     def __post_init__(self) -> None:
         for pattern in self.patterns:
@@ -89,6 +94,7 @@ class Selection:
                 f"No benchmark matches {self._as_options()}. "
                 "`pytensor-bench list` shows their names."
             )
+        chosen = self._of_metric(chosen)
         own = [series for series in chosen if self.subject in (None, series.subject)]
         if not own:
             subject = chosen[0].subject
@@ -98,6 +104,16 @@ class Selection:
                 f"{self.subject}'s. Run this {option}."
             )
         return own
+
+    def _of_metric(self, chosen: list[Series]) -> list[Series]:
+        """A series that is named alone needs no --metric."""
+        own = [series for series in chosen if self.metric in (None, series.metric)]
+        if not own and self.metric != "time":
+            raise BenchError(
+                f"--metric {self.metric} measures a graph of yours, a PyMC model or a test. "
+                "Name one with --workload, -b or --pytest."
+            )
+        return own or chosen
 
     def _as_options(self) -> str:
         options = [f"-b {pattern}" for pattern in self.patterns]
@@ -126,18 +142,34 @@ def timed(target: Target, series: Series) -> Series:
     return next(each for each in listed if (each.workload, each.library, each.role) == wanted)
 
 
-def load_workload_files(target: Target, chosen: Sequence[Series]) -> None:
-    """Run the user's files once, so that an error in one is reported once, and first."""
-    one_of_each = {series.workload: series for series in chosen}
-    with Worker(target) as worker:
-        for series in one_of_each.values():
-            try:
-                worker.ask("load", name=series.name)
-            except WorkloadFileError as error:
-                raise BenchError(str(error)) from None
-            except BrokenError:
-                # Not the file's fault, so each of its series will report it.
-                continue
+def load_workload_files(target: Target, chosen: Sequence[Series], *others: Target) -> None:
+    """Run the user's files once, so that a fault in one is reported once, and first.
+
+    It is not the file's fault if it runs on one of the other revisions.
+    """
+    files = [series for series in chosen if series.process]
+    # The graph once, on the backend that needs least, and each direct implementation.
+    firsts = {s.process: s for s in sorted(files, key=lambda s: -len(s.layer or ""))}
+    wanted = [*firsts.values(), *(series for series in files if series.role == "direct")]
+    with WorkerPool(target) as pool:
+        for series in sorted(dict.fromkeys(wanted), key=lambda series: series.process or ""):
+            if fault := _fault(pool, series):
+                with contextlib.ExitStack() as stack:
+                    if all(_fault(stack.enter_context(WorkerPool(t)), series) for t in others):
+                        raise BenchError(fault)
+
+
+def _fault(pool: WorkerPool, series: Series) -> str | None:
+    try:
+        pool.worker(series).ask("load", series.timeout, name=series.name)
+    except WorkloadFileError as error:
+        return str(error)
+    except UnavailableError as error:
+        return None if series.needs("torch") else f"{series.workload} can't be measured. {error}"
+    except BrokenError:
+        # Not the file's fault, so each of its series will report it.
+        pool.replace_worker(series)
+    return None
 
 
 def _matches(series: Series, patterns: Sequence[str]) -> bool:

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from pytensor_bench._measure import backends, catalogue
+from pytensor_bench._measure import backends, catalogue, pymc_sides
 from pytensor_bench._measure.target import Target
 from pytensor_bench._measure.turns import Participant, take_turns
 from pytensor_bench._measure.worker_pool import WorkerPool
@@ -61,6 +61,16 @@ class Comparison:
     is_screened: bool = False
     # The head's samples, if it alone runs.
     unpaired: list[float] = field(default_factory=list)
+    # The base and the head as its processes get them, which may be with another PyMC.
+    _placed: tuple[Target, Target] | None = field(default=None, init=False)
+
+    @property
+    def sides(self) -> tuple[Target, Target]:
+        return self._placed or (self.base, self.head)
+
+    def _place(self, sides: tuple[Target, Target]) -> None:
+        self._placed = sides
+        self.pairs.across_eras |= pymc_sides.differ(self.series, *sides)
 
     @property
     def runs_on_both(self) -> bool:
@@ -205,6 +215,8 @@ def _round(
     startup = 0.0
     by_series = defaultdict(list)
     for comparison in comparisons:
+        if not comparison._placed:
+            comparison._place(pymc_sides.for_pair(comparison.series, *comparison.sides))
         by_series[comparison.series].append(comparison)
     with contextlib.ExitStack() as stack:
         pools = {
@@ -222,10 +234,11 @@ def _round(
                 startup = min(usual, 0.9 * seconds / len(participants))
                 seconds -= startup * len(participants)
             for comparison in group:
-                _record(comparison, *(participants[side] for side in _sides(comparison)))
+                before, after = _sides(comparison)
+                versions[comparison.base] |= pools[before].versions
+                versions[comparison.head] |= pools[after].versions
+                _record(comparison, participants[before], participants[after])
                 comparison.seconds = seconds / len(group)
-        for (target, _), pool in pools.items():
-            versions[target] |= pool.versions
     return startup
 
 
@@ -234,7 +247,8 @@ _Side = tuple[Target, bool]
 
 def _sides(comparison: Comparison) -> tuple[_Side, _Side]:
     """The same revision on both sides still needs two processes."""
-    return (comparison.base, False), (comparison.head, comparison.head == comparison.base)
+    base, head = comparison.sides
+    return (base, False), (head, head == base)
 
 
 def _take_turns(
@@ -252,6 +266,14 @@ def _take_turns(
 
 
 def _record(comparison: Comparison, before: Participant, after: Participant) -> None:
+    own = comparison.base, comparison.head
+    is_lent = [placed != target for placed, target in zip(comparison.sides, own, strict=True)]
+    if before.outcome.status != after.outcome.status and is_lent[before.outcome == _OK]:
+        # The model may use a part of the other side's PyMC that does not run here.
+        comparison._place(own)
+        comparison.samples.clear()
+        comparison.pairs.log_ratios.clear()
+        return
     comparison.outcomes = before.outcome, after.outcome
     if comparison.runs_on_both:
         comparison.samples.append((before.samples, after.samples))

@@ -73,7 +73,9 @@ def find(name: str, revision: Revision, folder: Path) -> Place:
     )
 
 
-def with_tests(target: Target, places: Sequence[Place], may_be_none: bool = False) -> Sources:
+def with_tests(
+    target: Target, places: Sequence[Place], may_be_none: bool = False, metric: str = "time"
+) -> Sources:
     """The target's sources, with the tests as pytest collects them on it."""
     tests: dict[str, _Test] = {}
     for place, found in _collected(target, places).items():
@@ -86,7 +88,7 @@ def with_tests(target: Target, places: Sequence[Place], may_be_none: bool = Fals
                     f"{test['name']}. Rename one."
                 )
             known["ids"] = list(dict.fromkeys([*known["ids"], *test["ids"]]))
-    text = json.dumps(list(tests.values()))
+    text = json.dumps([test | {"metric": metric} for test in tests.values()])
     return replace(
         target.sources, tests=_stored({PurePosixPath(_LISTING): text.encode()}) / _LISTING
     )

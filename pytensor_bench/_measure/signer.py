@@ -22,7 +22,7 @@ from pytensor_bench._system.errors import BenchError, UnavailableError
 from pytensor_bench._system.storage import write_atomically
 from pytensor_bench._system.units import count
 from pytensor_bench.environments import compiler, isolation
-from pytensor_bench.environments.layers import Layer, ensure_layer
+from pytensor_bench.environments.layers import Layer
 
 # The worker ends each series at its own limit.
 _FOREVER_SECONDS = 10**6
@@ -148,7 +148,7 @@ def _from_worker(
             keeps_texts=keeps_texts,
         )
         replies = [json.loads(Path(folder, f"{n}.json").read_bytes()) for n in range(len(chosen))]
-    built = _build_of(ensure_layer(target.install.stack, layer)) if layer else ""
+    built = " ".join(map(_build_of, target.install._layers(layer)))
     return {s.name: _signature(each, built) for s, each in zip(chosen, replies, strict=True)}
 
 

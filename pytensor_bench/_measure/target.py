@@ -20,6 +20,8 @@ class Sources:
     workload_files: tuple[Path, ...] = ()
     # The file that lists the pytest-benchmark tests.
     tests: Path | None = None
+    # For the class of a workload file, the revision that its history goes by.
+    revisions: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class Target:
         files = json.dumps({class_name(path): str(path) for path in self.sources.workload_files})
         tests = str(self.sources.tests or "")
         own = {"PYTENSOR_BENCH_WORKLOADS": files, "PYTENSOR_BENCH_TESTS": tests}
+        own["PYTENSOR_BENCH_REVISIONS"] = json.dumps(dict(self.sources.revisions))
         return self.install.variables(layer) | own
 
 

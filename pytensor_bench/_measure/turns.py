@@ -68,8 +68,8 @@ def take_turns(participants: Sequence[Participant]) -> None:
     try:
         _prepare(participants, pools)
         _match(_running(participants))
-        # A count does not depend on the core, so those are taken side by side.
-        if not any(participant.series.is_counted for participant in participants):
+        # Counts and memory do not depend on the core, so those are taken side by side.
+        if not any(p.series.is_counted or p.series.unit == "bytes" for p in participants):
             for pool in pools:
                 pool.pin(cores[-1:])
         _sample_in_rounds(participants)

@@ -16,13 +16,18 @@ class WorkerPool(contextlib.ExitStack):
         self.target = target
         # Of the packages that its workers have imported.
         self.versions: dict[str, str] = {}
-        self._workers: dict[tuple[Target, str | None, bool], Worker] = {}
+        self._workers: dict[tuple[Target, str | None, bool, str | None], Worker] = {}
         self._used: set[Worker] = set()
 
     def worker(self, series: Series) -> Worker:
-        setting = self.target.home_of(series), series.layer, series.is_counted
+        setting = self.target.home_of(series), series.layer, series.is_counted, series.process
+        # A workload file can change any setting of its process, and there can be hundreds.
+        for (*_, process), worker in self._workers.items():
+            if process not in (None, series.process):
+                worker.stop()
+                self._used.discard(worker)
         if setting not in self._workers:
-            self._workers[setting] = self.enter_context(Worker(*setting))
+            self._workers[setting] = self.enter_context(Worker(*setting[:3]))
         return self._workers[setting]
 
     def attempt(self, series: Series, job: Callable[[Worker], object]) -> Outcome:

@@ -10,7 +10,8 @@ _DERIVED = ("series", "undone_at", "is_searched", "raw_ratio")
 
 @dataclass(frozen=True)
 class Finding:
-    # In a drift, no one commit accounts for it. In an era, only the dependencies changed.
+    # In a drift, no one commit accounts for it. In an era, the dependencies changed: alone,
+    # or else PyMC with the commits that needed another one.
     kind: Literal["step", "drift", "era"]
     # slower, faster, broken, fixed or unconfirmed.
     verdict: str

@@ -28,7 +28,7 @@ class Series:
         "test",
     ]
     library: str | None
-    # The large package that must be installed first.
+    # The large packages that must be installed first, with " & " between them.
     layer: str | None
     unit: str
     version: str
@@ -42,6 +42,13 @@ class Series:
     subject: str = "pytensor"
     # The state of the compilers' caches in a life-cycle series: usual, warm or cold.
     caches: str = "usual"
+    # What --metric calls it, for a series of a user's graph or of a test.
+    metric: str = "time"
+    # Series with different names here never share a process.
+    process: str | None = None
+
+    def needs(self, layer: str) -> bool:
+        return layer in layers_in(self.layer)
 
     @property
     def is_counted(self) -> bool:
@@ -72,6 +79,10 @@ class Outcome:
     def trust(self) -> int:
         """Of two results for one commit, the higher counts. A failure may be one machine's own."""
         return ("unmeasured", "skipped", "broken", "ok").index(self.status)
+
+
+def layers_in(layer: str | None) -> list[str]:
+    return layer.split(" & ") if layer else []
 
 
 def benchmark_of(series: str) -> str:

@@ -16,6 +16,7 @@ FOLDERS = {
     "installs": ("revisions, with what they have compiled", 40),
     "stacks": ("environments", 12),
     "layers": ("torch, ONNX, CUDA and pytest", 12),
+    "packages": ("PyMC, and what workload files name", 40),
     "tests": ("copies and lists of revisions' tests", 60),
     "extensions": ("builds of PyTensor's Cython file", 20),
     "archives": ("source archives", 100),

@@ -35,6 +35,7 @@ def complete(conf: Any, workspace: Workspace, workload_files: Sequence[Path] = (
     """Make paths absolute, and lend the package's benchmarks to a workspace that has none."""
     conf.sources = workspace.sources(workload_files, conf.benchmark_dir)
     conf.benchmark_dir = str(conf.sources.benchmarks)
+    conf.work = None
     conf.workspace = workspace.root
     conf.accepted_file = workspace.root / accepted.FILE
     conf.results_dir = str(workspace.root / conf.results_dir)

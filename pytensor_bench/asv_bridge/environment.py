@@ -16,9 +16,10 @@ from pytensor_bench._measure.signer import Signer
 from pytensor_bench._measure.target import Target
 from pytensor_bench._model.series import Outcome, Series
 from pytensor_bench._store import listing
-from pytensor_bench._store.records import Notes
+from pytensor_bench._store.records import KEY, Notes
 from pytensor_bench._system import cache, console, programs
 from pytensor_bench._system.errors import BenchError, UnavailableError, UnbuildableError
+from pytensor_bench.asv_bridge import _workload_versions
 from pytensor_bench.asv_bridge._tracked_tests import sources_of
 from pytensor_bench.environments.installs import ensure_install
 
@@ -43,6 +44,8 @@ class ErasEnvironment(Environment):
         # Where the commit runs, or else why it does not.
         self.placement: Target | Outcome = Outcome("unmeasured", "no commit is installed")
         self._subject = "pytensor"
+        # By workload file, what its stored results stand for.
+        self._work: dict[str, Any] = {}
         self._series: dict[str, Series] = {}
         self._signer = Signer(is_quiet=True)
         # Of the commit that is installed, by series.
@@ -66,8 +69,10 @@ class ErasEnvironment(Environment):
         if commit_hash == self._commit:
             return
         self._subject = repo.history.project
-        sources = sources_of(conf, repo.history)
+        sources_of(conf, repo.history)
         try:
+            sources = _workload_versions.sources_of(conf, repo.history, commit_hash)
+            self._work = conf.work or {}
             self.placement = Target(ensure_install(repo.history.revision(commit_hash)), sources)
         except (UnbuildableError, UnavailableError) as error:
             cache.require_space()
@@ -108,6 +113,9 @@ class ErasEnvironment(Environment):
         own = {s.benchmark: s for s in self._series.values() if s.subject == self._subject}
         found = (each for each in json.loads(path.read_bytes()) if each["name"] in own)
         kept = [listing.with_role(each, own[each["name"]]) for each in found]
+        for each in kept:
+            if note := self._work.get(own[each["name"]].process or ""):
+                each[KEY][_workload_versions.NOTE] = note
         path.write_text(json.dumps(kept), "utf-8")
 
     def _launch(self, args: list[str], variables: dict[str, str], options: dict[str, Any]) -> Any:

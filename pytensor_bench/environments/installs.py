@@ -4,20 +4,31 @@ No wheel is built. The source is unpacked beside a stack, and the stack is never
 """
 
 import os
+import re
 import tempfile
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from packaging.version import Version
 
+from pytensor_bench._model.series import layers_in
 from pytensor_bench._revisions.revision import Libraries, Revision, is_work_tree
 from pytensor_bench._system import cache, housekeeping
 from pytensor_bench._system.errors import UnbuildableError
-from pytensor_bench.environments import _stale_tags, bytecode, compiler, eras, isolation, variations
+from pytensor_bench.environments import (
+    _packages,
+    _stale_tags,
+    bytecode,
+    compiler,
+    eras,
+    isolation,
+    variations,
+)
+from pytensor_bench.environments._pymc import Choice
 from pytensor_bench.environments.eras import Era
-from pytensor_bench.environments.layers import ensure_layer
+from pytensor_bench.environments.layers import Layer, ensure_layer
 from pytensor_bench.environments.stacks import Stack, ensure_stack
 
 # Raise this when what `_build` writes changes.
@@ -43,11 +54,37 @@ class Install:
 
     def variables(self, layer_name: str | None = None) -> dict[str, str]:
         """The whole environment of a process that runs this revision."""
+        return self._variables(self._layers(layer_name))
+
+    def _layers(self, layer_name: str | None) -> list[Layer]:
+        names = layers_in(layer_name)
+        named = [name.removeprefix("with ") for name in names if name.startswith("with ")]
+        pymc = self._pymc().version() if "pymc" in names else None
+        known = [name for name in names if name != "pymc" and not name.startswith("with ")]
+        known += ["torch"] * any(re.match(r"torch\b(?!-)", text) for text in named)
+        folders = [*_packages.pymc_folders(self.stack, pymc)] if pymc else []
+        folders += [_packages.named_folder(self.stack, named, pymc)] if named else []
+        layers = [ensure_layer(self.stack, name) for name in known]
+        return [*layers, *(Layer("packages", folder) for folder in folders)]
+
+    def _pymc(self) -> Choice:
+        def variables(version: str) -> dict[str, str]:
+            folders = _packages.pymc_folders(self.stack, version)
+            return self._variables([Layer("packages", folder) for folder in folders])
+
+        return Choice(self.revision, self.stack, self.folder, variables)
+
+    def _with_pymc(self, version: str) -> "Install":
+        chosen = (*self.stack.layer_requirements, f"pymc=={version}")
+        install = replace(self, stack=replace(self.stack, layer_requirements=chosen))
+        cache.hold(self.folder, install)
+        return install
+
+    def _variables(self, layers: Sequence[Layer]) -> dict[str, str]:
         cache.mark_used(self.folder)
         variables = isolation.inherited() | isolation.FIXED
         paths = [self.site]
-        if layer_name:
-            layer = ensure_layer(self.stack, layer_name)
+        for layer in layers:
             paths += layer.sites
             variables |= layer.variables
         python_path = os.pathsep.join(map(str, paths))

@@ -31,7 +31,7 @@ class Layer:
 
     @property
     def variables(self) -> dict[str, str]:
-        if self.name == "pytest":
+        if self.name in ("pytest", "packages"):
             return {}
         variables = {
             # torch keys this cache on the traced graph and on its own source.
@@ -103,7 +103,7 @@ def _onnx_folders(stack: Stack) -> tuple[Path, ...]:
         if requirements:
             _install(stack, folder, ["--no-deps", *requirements], failure)
 
-    chosen = [text for text in stack.layer_requirements if Requirement(text).name != "torch"]
+    chosen = [text for text in stack.layer_requirements if "onnx" in Requirement(text).name]
     locked = _locked(stack, "onnx")
     return tuple(
         cache.entry(

@@ -3,10 +3,12 @@
 import argparse
 import sys
 
+from packaging.version import Version
+
 from pytensor_bench._system import bundle, console
 from pytensor_bench._system.errors import BenchError
 from pytensor_bench._system.storage import write_atomically
-from pytensor_bench.environments import eras, stacks
+from pytensor_bench.environments import _packages, eras, stacks
 
 _HEADER = "# Written by scripts/relock. Edit the .toml beside it, or ../common.toml.\n"
 
@@ -22,8 +24,13 @@ def relock(era: eras.Era) -> None:
         with_onnx = stacks.resolve(era.python, [*with_torch, *onnx])
         locks["onnx.lock"] = sorted(set(with_onnx) - set(with_torch))
     else:
-        with_pytest = [*pins, *eras.common_settings()["pytest"]["requirements"]]
-        locks["pytest.lock"] = sorted(set(stacks.resolve(era.python, with_pytest)) - set(pins))
+        layers = {"pytest": eras.common_settings()["pytest"]}
+        for major, settings in _packages.pymc_settings()["majors"].items():
+            if Version(settings["python"]) <= Version(era.python):
+                layers[f"pymc{major}"] = settings
+        for name, settings in layers.items():
+            resolved = stacks.resolve(era.python, [*pins, *settings["requirements"]])
+            locks[f"{name}.lock"] = sorted(set(resolved) - set(pins))
     for name, lines in locks.items():
         write_atomically(bundle.ENVS / era.name / name, _HEADER + "\n".join(lines) + "\n")
     console.note(f"Locked {era.name}: {len(pins)} packages")

@@ -13,7 +13,7 @@ from pytensor_bench._system.errors import BenchError, UnavailableError
 from pytensor_bench.environments import stacks
 from pytensor_bench.environments.stacks import Stack
 
-_OF_LAYERS = ("torch", "onnx", "onnx-ir", "onnxscript", "onnxscript-preview")
+_OF_LAYERS = ("torch", "pymc", "onnx", "onnx-ir", "onnxscript", "onnxscript-preview")
 
 
 def parse(text: str) -> str:

@@ -84,6 +84,8 @@ def command_for(
 def headline(history: History, cause: Finding) -> str:
     word = {"broken": "Broken", "fixed": "Fixed"}.get(cause.verdict, cause.verdict.capitalize())
     before, after = history.label(cause.before), history.label(cause.after)
+    if cause.kind == "era" and cause.before != cause.after:
+        return f"{word} from {before} to {after}, where PyMC had to change too: no commit is blamed"
     if cause.kind == "era":
         return f"{word} from a change of dependencies at {after}, and not from a commit"
     if cause.kind == "drift":

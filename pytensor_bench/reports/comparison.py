@@ -234,6 +234,16 @@ def _dependencies(data: Data) -> list[Block]:
             f"{head['versions'][_DEFAULT_BACKEND]} on the head. A test that names no mode compares "
             "the two backends."
         )
+    pymc = [side["versions"].get("pymc") for side in (base, head)]
+    if all(pymc) and pymc[0] == pymc[1]:
+        blocks.append(f"Both sides ran PyMC {pymc[0]}.")
+    elif all(pymc):
+        is_asked = any(text.startswith("pymc==") for text in (*base["with"], *head["with"]))
+        blocks.append(
+            ("" if is_asked else "No one PyMC runs on both sides. ")
+            + f"The base ran PyMC {pymc[0]} and the head PyMC {pymc[1]}. A change in a model may "
+            "come from that, so it is blamed on no commit of PyTensor's."
+        )
     if not data["same_stack"]:
         blocks.append(
             "No one era runs both sides, so code and dependencies changed together. "

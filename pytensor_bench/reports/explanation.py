@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from pytensor_bench._explain import phases
 from pytensor_bench._explain.differences import count_changes, differences, differing_versions
 from pytensor_bench._explain.evidence import Evidence, Side
 from pytensor_bench._explain.profiles import Function
@@ -61,6 +62,7 @@ def details(evidence: Evidence, most_lines: int | None = None) -> list[Folded]:
         [name, str(a), str(b)] for name, a, b in count_changes(base.rewrites, head.rewrites)
     ]
     sections: dict[str, list[Block]] = {
+        "The phases and the rewrites": _phase_tables(evidence),
         "Where the time goes": _time_tables(evidence),
         "The compiled graph": _difference(base.graph, head.graph, labels, most_lines),
         "Rewrites that fire a different number of times": (
@@ -95,6 +97,23 @@ def data_of(evidence: Evidence) -> dict[str, Any]:
         "base": side(evidence.base),
         "head": side(evidence.head),
     }
+
+
+def _phase_tables(evidence: Evidence) -> list[Block]:
+    def table(title: str, costs: phases.Costs, order: list[str]) -> Table:
+        rows = [[n, *(quantity(each, evidence.series.unit) for each in costs[n])] for n in order]
+        return Table([title, evidence.base.label, evidence.head.label], rows, (1, 2))
+
+    if not (by_phase := phases.of_phases(evidence)):
+        return []
+    rewrites = {name: own for name, own in phases.of_rewrites(evidence).items() if any(own)}
+    dearest = sorted(rewrites, key=lambda name: -max(rewrites[name]))[:_MOST_ROWS]
+    return [
+        table("phase", by_phase, list(by_phase)),
+        *([table("rewrite, without those that it runs", rewrites, dearest)] if dearest else []),
+        "These are from one process on each side. Linking makes the code, and on C compiles it. "
+        "The other backends compile in the first call.",
+    ]
 
 
 def _time_tables(evidence: Evidence) -> list[Block]:

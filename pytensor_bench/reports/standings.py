@@ -34,7 +34,7 @@ def _long_table(standing: Standing) -> Block:
     rows = [
         [
             row.series.implementation,
-            quantity(row.seconds) if row.seconds else row.outcome.status,
+            quantity(row.seconds, row.series.unit) if row.seconds else row.outcome.status,
             times(row.ratio) if row.ratio else "",
             quantity(row.unwrapped_seconds) if row.unwrapped_seconds else "",
             row.loses_to or "",
@@ -42,7 +42,8 @@ def _long_table(standing: Standing) -> Block:
         for row in standing.rows
         if not (row.series.role == "gpu" and row.outcome.status == "skipped")
     ]
-    return Table([standing.workload, "time", "ratio", "unwrapped", "loses to"], rows, (1, 2, 3))
+    what = "memory" if standing.rows[0].series.unit == "bytes" else "time"
+    return Table([standing.workload, what, "ratio", "unwrapped", "loses to"], rows, (1, 2, 3))
 
 
 def _wide_table(standings: Sequence[Standing]) -> Block:
@@ -62,7 +63,7 @@ def _cell(row: Row) -> str:
         return row.outcome.status
     if row.series.role == "direct":
         return quantity(row.seconds)
-    return f"{quantity(row.seconds)}, {times(row.ratio)} {row.loses_to or ''}"
+    return f"{quantity(row.seconds, row.series.unit)}, {times(row.ratio)} {row.loses_to or ''}"
 
 
 def _data(standing: Standing) -> dict[str, Any]:
@@ -72,7 +73,9 @@ def _data(standing: Standing) -> dict[str, Any]:
             "implementation": row.series.implementation,
             "status": row.outcome.status,
             "reason": row.outcome.reason,
-            "seconds": row.seconds,
+            "seconds": row.seconds if row.series.unit == "seconds" else None,
+            "value": row.seconds,
+            "unit": row.series.unit,
             "ratio": row.ratio,
             "unwrapped_seconds": row.unwrapped_seconds,
             "loses_to": row.loses_to,

@@ -40,7 +40,7 @@ _ALL = ("--pytest", USUAL_PATH)
 _TURNS = """
 import os, socket, sys, pytest
 sys.path.append(os.environ["ROOT"])
-from benchmarks.harness._pytest_tests.settings import seeded
+from benchmarks.harness._seeding import seeded
 turns = socket.socket(fileno=int(os.environ["TURNS"]))
 
 @pytest.hookimpl(wrapper=True)

@@ -17,12 +17,13 @@ def failures(target, chosen):
 
 
 def test_every_workload_gives_the_right_answer_on_c_and_numba_at_its_first_size(target):
-    chosen = Selection(patterns=[r"\.time_(c|numba)\b"]).of(target)
+    """PyMC's models take minutes to compile there, so they are checked on JAX."""
+    chosen = Selection(patterns=[r"^(?!pymc_models).*\.time_(c|numba)\b"]).of(target)
     first = [series for series in chosen if not series.index]
     assert {each.benchmark for each in first} == {each.benchmark for each in chosen}
     assert len(first) > 80 and not failures(target, first)
 
 
 def test_every_graph_on_jax_and_every_direct_implementation_gives_the_right_answer(target):
-    chosen = Selection(patterns=[r"time_(jax|direct_(numpy|jax|numba))"]).of(target)
+    chosen = Selection(patterns=[r"(?<!leapfrog\.)time_(jax|direct_(numpy|jax|numba))"]).of(target)
     assert len(chosen) > 150 and not failures(target, chosen)

@@ -37,6 +37,7 @@ for name, entry in catalogue.discover().items():
 def test_every_workloads_script_builds_the_same_work_without_the_harness(on_release):
     target = on_release("3.1.2")
     chosen = [each for each in Selection(patterns=[r"\.time_c"]).of(target) if not each.skip]
+    chosen = [each for each in chosen if not each.needs("pymc")]
     with Worker(target) as worker:
         scripts = {each.name: worker.ask("script", name=each.name) for each in chosen}
     done = subprocess.run(
@@ -50,13 +51,16 @@ def test_every_workloads_script_builds_the_same_work_without_the_harness(on_rele
     assert set(done.stdout.splitlines()) == set(scripts) and len(scripts) > 70
 
 
-def test_a_script_runs_on_each_backend_with_updates_keywords_and_a_users_file(on_release, tmp_path):
+def test_a_script_runs_on_each_backend_with_updates_keywords_a_file_and_a_model(
+    on_release, tmp_path
+):
     (tmp_path / "mine.py").write_text(
         "from __future__ import annotations\nimport pytensor.tensor as pt\n"
         "def build():\n    x = pt.vector()\n    return x, pt.exp(x), [[1.0, 2.0]]\n"
     )
     target = on_release("3.1.2", workload_files=[tmp_path / "mine.py"])
     patterns = [r"SharedUpdate.time_jax", r"Keywords.time_numba", r"mine.time_c"]
+    patterns.append(r"pymc_models.Mixture.time_jax")
     for series in Selection(patterns=patterns).of(target):
         found = reproduction.of(series, target, target)
         assert "microseconds a call" in found.printed["3.1.2"]

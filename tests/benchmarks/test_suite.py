@@ -35,7 +35,7 @@ def test_the_work_changes_only_with_its_revision_and_no_name_is_lost(target):
     by_workload = {}
     for series in catalogue.all_series(target):
         by_workload.setdefault(series.workload, []).append(series)
-    with Worker(target) as worker:
+    with Worker(target, "pymc") as worker:
         now = {
             workload: " ".join(
                 [

@@ -54,7 +54,7 @@ def test_backends_times_the_documented_file_and_writes_both_reports(shell):
 
 
 def test_a_file_gets_the_same_guards(shell):
-    (shell.folder / "w.py").write_text(GOOD + "direct_numpy = np.cos\nkeeps = {'Scan'}\n")
+    (shell.folder / "w.py").write_text(GOOD + "keeps = {'Scan'}\n")
     done = shell.bench("check", "3.1.2", "--workload", "w.py", "--backend", "c", "--json", "c.json")
     [result] = json.loads((shell.folder / "c.json").read_bytes())["results"]
     assert (done.returncode, result["benchmark"], result["status"]) == (
@@ -79,6 +79,15 @@ def test_a_file_gets_the_same_guards(shell):
             "line 4: build() gives other values",
         ),
         (GOOD + "skips = {'cuda': 'no'}", "line 7: skips must map"),
+        (GOOD + "direct_numpy = np.cos", "line 7: direct_numpy does not do what the graph does"),
+        (GOOD + "def direct_numpy(x):\n    return np.exp(x, dtype='f')", "line 7: direct_numpy"),
+        (GOOD + "def direct_numpy(x):\n    return x.oops", "line 8: AttributeError"),
+        (GOOD + "direct_jax = np.exp", "line 7: direct_jax does not do"),
+        (GOOD.replace("pt.exp(x)", "x - x"), "line 4: build() returns a graph whose answer does"),
+        (GOOD.replace("pt.exp(x)", "x[2000]"), "line 4: build() returns a graph that PyTensor's"),
+        (GOOD.replace("pt.exp(x)", "x + pt.vector()"), "line 4: build() returns a graph that"),
+        (GOOD.replace("(1000)]", "(9)], {x: x}"), "line 4: build() updates a variable that is not"),
+        ("# /// script\n# dependencies = 3\n# ///\n" + GOOD, "line 1: the script's metadata"),
     ],
     ids=lambda text: text[:24],
 )
@@ -87,6 +96,28 @@ def test_an_error_in_the_file_is_reported_once_with_its_line(shell, source, comp
     done = shell.bench("check", "3.1.2", "--workload", "w.py")
     assert done.returncode == 2
     assert done.output.count(f"w.py, {complaint}") == 1
+
+
+def test_a_file_gets_the_packages_that_it_names_and_no_other_file_does(shell):
+    def with_package(name):
+        return f'# /// script\n# dependencies = ["{name}", "numpy"]\n# ///\nimport tabulate\n{GOOD}'
+
+    def checked(source):
+        (shell.folder / "w.py").write_bytes(source.replace("\n", "\r\n").encode("utf-8-sig"))
+        return shell.bench("check", "3.1.2", "--workload", "w.py", "--backend", "jax")
+
+    assert checked(with_package("tabulate>=0.9")).returncode == 0
+    lacking, unknown = checked(f"import tabulate\n{GOOD}"), checked(with_package("tabulate==0.0.7"))
+    assert lacking.returncode == 2 and "name it in the script's metadata" in lacking.stderr
+    assert unknown.returncode == 2 and "could not install tabulate==0.0.7" in unknown.stderr
+
+
+def test_a_file_that_fails_only_on_the_head_is_broken_and_on_both_is_at_fault(shell):
+    for version, code in (("3.1.1", 1), ("0", 2)):
+        picky = f"import pytensor\nassert pytensor.__version__ == {version!r}\n"
+        (shell.folder / "w.py").write_text(GOOD + picky)
+        done = shell.bench("compare", "3.1.1", "3.1.2", "--workload", "w.py", "--backend", "jax")
+        assert done.returncode == code and "line 8: AssertionError" in done.output
 
 
 def test_a_files_history_survives_comments_and_layout_but_not_a_change_of_work(

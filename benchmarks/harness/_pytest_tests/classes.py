@@ -1,15 +1,17 @@
 """A class for each test function, with the method that asv runs. Its parameter is pytest's id."""
 
+import functools
 import importlib
 import json
 import time
 from pathlib import Path
 from typing import Any
 
-from .. import series
+from .. import lifecycle, series
 from ..backends import BACKENDS
 from ..libraries import note_versions
 from ..series import Params
+from . import metrics
 from .run import Run, TestCase
 
 _FEWEST_SAMPLES, _MOST_SAMPLES, _SECONDS = 3, 100, 1.0
@@ -43,24 +45,42 @@ def abandon() -> None:
 
 def of(listing: str, module: str) -> dict[str, type]:
     tests = json.loads(Path(listing).read_bytes()) if listing else []
-    return {f"Test{position}": _class(each, module) for position, each in enumerate(tests)}
+    classes: dict[str, type] = {}
+    for position, listed in enumerate(tests):
+        kind = classes[f"Test{position}"] = _class(listed, module)
+        if (metric := listed.get("metric", "time")) == "time":
+            _publish(
+                kind, metric, "seconds", series.Method("test", None, "pytest", _runs, kind.run)
+            )
+            continue
+        stage = classes[f"Stage{position}"] = metrics.stage_for(kind, metric, f"Stage{position}")
+        prepare = functools.partial(lifecycle.runs_of, stage, None)
+        method = series.Method("test", None, "pytest", _runs, prepare, **stage._traits())
+        _publish(kind, metric, stage.unit, method)
+    return classes
 
 
-def _class(listed: dict[str, Any], module: str) -> type:
+def _class(listed: dict[str, Any], module: str) -> Any:
     about = f"{Path(listed['file']).name}::{listed['function']}, a pytest-benchmark test."
-    attributes = {"listed": listed, "__module__": module, "__doc__": about, "track_time": _track}
+    attributes = {"listed": listed, "__module__": module, "__doc__": about}
     if listed["ids"] != [None]:
         attributes |= {"params": [listed["ids"]], "param_names": ["case"]}
-    kind: Any = type(listed["name"].rpartition(".")[2], (PytestTest,), attributes)
-    method = series.Method("test", None, "pytest", lambda params: None, kind.run)
-    published = series.publish(kind, "track_time", method, listed["version"])
-    published.benchmark_name, published.unit = f"{listed['name']}.track_time", "seconds"
-    return kind
+    return type(listed["name"].rpartition(".")[2], (PytestTest,), attributes)
 
 
-def _track(self: PytestTest, *params: Any) -> object:
+def _publish(kind: Any, metric: str, unit: str, method: series.Method) -> None:
     """asv would repeat a timed method's setup, and so the whole test, before each sample."""
-    run = self.run(params)
+    name = f"track_{metric}"
+    setattr(kind, name, lambda self, *params: _samples(method.prepare(params)))
+    published = series.publish(kind, name, method, kind.listed["version"])
+    published.benchmark_name, published.unit = f"{kind.listed['name']}.{name}", unit
+
+
+def _runs(params: Params) -> None:
+    """Only running a test shows that it skips itself."""
+
+
+def _samples(run: Any) -> object:
     run.prime()
     deadline = time.monotonic() + _SECONDS
     samples = [run.sample() for _ in range(run.turns or _FEWEST_SAMPLES)]

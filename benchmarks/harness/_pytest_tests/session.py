@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import guards
+from .._seeding import seeded
 from ..errors import Rejected, Skipped, describe
 from ..libraries import pytest
 from . import settings
@@ -46,7 +47,7 @@ class Session:
         guards.environment_is_ours()
         arguments = [self._argument, f"--rootdir={self._root}", *_OPTIONS, *options]
         arguments += [] if fixture else ["--collect-only", "--no-summary"]
-        with settings.Variables() as variables, settings.seeded(), self.files.imported_anew():
+        with settings.Variables() as variables, seeded(), self.files.imported_anew():
             code = pytest.main(arguments, [_plugin(self, variables, is_wanted, fixture)])
         if code not in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
             self.trouble = self.trouble or Rejected(f"pytest ended with exit code {int(code)}")

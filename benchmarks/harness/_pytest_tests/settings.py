@@ -1,16 +1,9 @@
-"""What makes a test's reading fair: the same draws in every process, and no debugging settings."""
+"""What makes a test's reading fair: none of a conftest's debugging settings."""
 
 import contextlib
 import importlib
 import os
-import random
 import re
-import sys
-import zlib
-from collections import Counter
-from collections.abc import Iterator
-
-import numpy as np
 
 from ..libraries import pytensor
 
@@ -48,24 +41,3 @@ class Variables(contextlib.ExitStack):
         for name in os.environ.keys() - self._before.keys():
             del os.environ[name]
         os.environ.update(self._before)
-
-
-@contextlib.contextmanager
-def seeded() -> Iterator[None]:
-    """The global generators, and each NumPy generator that is made without a seed."""
-    source = vars(np.random.bit_generator)
-    plain, made = source["randbits"], Counter[str]()
-
-    def entropy(bits: int) -> int:
-        # By package, so that a generator which only one revision makes shifts none of the test's.
-        package = sys._getframe(1).f_globals.get("__name__", "").partition(".")[0]
-        made[package] += 1
-        return zlib.crc32(f"{package} {made[package]}".encode())
-
-    random.seed(0)
-    np.random.seed(0)
-    source["randbits"] = entropy
-    try:
-        yield
-    finally:
-        source["randbits"] = plain

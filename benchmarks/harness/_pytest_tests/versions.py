@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from .._signature.outline import digest, without_docstrings
-from ..files import _portable_dump
+from .._user.syntax import portable_dump
 from .files import OwnFiles
 
 # Stands for the statements that bind no name, and so may bear on any.
@@ -43,7 +43,7 @@ class Versions:
             if name == "*":
                 waiting += [(path, each) for each in definitions]
             if statements := definitions.get(name):
-                texts.add(_portable_dump(statements))
+                texts.add(portable_dump(statements))
                 waiting += [each for s in statements for each in _named_in(s, path, files)]
         return digest("\n".join(sorted(texts)))[:12]
 

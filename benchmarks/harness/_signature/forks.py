@@ -87,15 +87,16 @@ class Forks:
         try:
             with self._time_limit():
                 if recipe.program:
-                    found = {"call": Program(self._probe, has_stand_ins).signature(recipe.program)}
+                    program, kind = Program(self._probe, has_stand_ins), recipe.measures
+                    found = {str(kind): program.signature(recipe.program, kind == "compile")}
                 elif recipe.stage:
                     found = self._probe.of_stage(recipe)
                 else:
                     found = self._probe.of_function(recipe, "compile" in kinds.values())
         except Exception as error:
-            kind = "skip" if isinstance(error, Skipped) else "failure"
+            end = "skip" if isinstance(error, Skipped) else "failure"
             for name in names:
-                self._write(name, {kind: describe(error), "read": sorted(self._probe.read())})
+                self._write(name, {end: describe(error), "read": sorted(self._probe.read())})
             raise
         for name in names:
             self._save(name, *found[kinds[name]])

@@ -121,6 +121,8 @@ class Probe:
         """For a call of it, and for compiling it."""
         case, recorder = recipe.case(), self.recorder
         assert case and recipe.backend
+        # What a user's code has compiled on the way to its graph is not part of the call.
+        self.functions.clear()
         function = recipe.backend.compile(case.symbolic(), case.workload)
         recipe.backend.verify(function, case.workload)
         graphs = graph.items_of(self.functions)
@@ -157,6 +159,11 @@ class Probe:
             named = dict(zip(case.names, given, strict=True)) if case.workload.by_keyword else {}
             with self.trace.phase(phase):
                 function(*([] if named else given), **named)
+        if hasattr(case.workload, "build_model"):
+            # PyMC's own NUTS does not trust its input.
+            function.trust_input = False
+            with self.trace.phase(LATER_CALL):
+                function(*case.copied_inputs())
 
     def _native(self) -> dict[str, str]:
         """The virtual machine, the compiler's flags, and PyTensor's Cython."""

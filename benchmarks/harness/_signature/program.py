@@ -35,7 +35,7 @@ class Program:
         self._called: set[int] = set()
         self._inputs: list[str] = []
 
-    def signature(self, start: Callable[[], Callable[[], object]]) -> Found:
+    def signature(self, start: Callable[[], Callable[[], object]], is_compile: bool) -> Found:
         """`start` runs the program up to the timed call, and returns that."""
         probe = self._probe
         self._watch_functions()
@@ -51,7 +51,8 @@ class Program:
         recorder.parts = list(self._used.values())
         parts, read = probe.parts_of(recorder, graph.items_of(probe.functions))
         parts["workload"] = {"inputs": "\n".join(self._inputs)}
-        if self._runs_more() or not (self._used and all(r.has_code for r in recorder.parts)):
+        has_code = self._used and all(each.has_code for each in recorder.parts)
+        if is_compile or self._runs_more() or not has_code:
             return probe.with_compiler(recorder, parts, read)
         return parts, read
 
