@@ -10,6 +10,7 @@ from ._pytest_tests import classes, unchecked
 from ._signature.probe import Recipe
 from ._user import work
 from ._user.case import UserCase
+from ._user.models import PymcModel
 from .backends import BACKENDS, CUDA_BACKENDS, Backend
 from .case import Case
 from .series import Measurable
@@ -102,11 +103,13 @@ class Classes(_Discovered):
         backend = (CUDA_BACKENDS if role == "gpu" else BACKENDS).get(entry.method.library or "")
         if not (key := self._subject(entry)):
             return Recipe("stage", None, lambda: None, None, owner.probe)
+        # Not for a user's file, which may configure PyTensor before it imports PyMC.
+        imports = ("pymc",) if issubclass(key[0], PymcModel) else ()
         if role != "lifecycle":
-            return Recipe("call", backend, lambda: workload.case_of(*key), key)
+            return Recipe("call", backend, lambda: workload.case_of(*key), key, imports=imports)
         # A user's graph can take long to build, so its rewriting shares the process of the rest.
         if owner._subject or owner.probe in (stages.compile_and_call, stages.peak_memory):
-            return Recipe("compile", backend, lambda: workload.case_of(*key), key)
+            return Recipe("compile", backend, lambda: workload.case_of(*key), key, imports=imports)
         measures: Any = "count" if owner.unit == "nodes" else "stage"
         # Counting the nodes runs all that rewriting does.
         stage = stages.rewrite if owner.probe is stages.count_nodes else owner.probe

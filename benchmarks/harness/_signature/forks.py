@@ -5,6 +5,7 @@ So a series costs no import, and nothing that another series has left behind can
 
 import contextlib
 import gc
+import importlib
 import json
 import os
 import signal
@@ -53,16 +54,20 @@ class Forks:
         with self._time_limit():
             self._probe.import_pytensor()
             self._probe.watch_functions()
-        groups: dict[Backend | None, list[str]] = defaultdict(list)
+        groups: dict[tuple[Backend | None, tuple[str, ...]], list[str]] = defaultdict(list)
         for name, recipe in self.recipes.items():
-            groups[None if recipe.stage else recipe.backend].append(name)
-        jobs = [(names, partial(self._with_backend, each, names)) for each, names in groups.items()]
+            groups[None if recipe.stage else recipe.backend, recipe.imports].append(name)
+        jobs = [(own, partial(self._with_backend, *key, own)) for key, own in groups.items()]
         # The second loads its library while the first one's series keep the cores busy.
         self._fork(jobs, 2)
 
-    def _with_backend(self, backend: Backend | None, names: list[str]) -> None:
-        if backend:
-            with self._time_limit():
+    def _with_backend(
+        self, backend: Backend | None, imports: tuple[str, ...], names: list[str]
+    ) -> None:
+        with self._time_limit():
+            for module in imports:
+                importlib.import_module(module)
+            if backend:
                 self._probe.load(backend)
         alike = defaultdict(list)
         for name in names:

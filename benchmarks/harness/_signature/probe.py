@@ -40,6 +40,8 @@ class Recipe:
     # In place of a case: runs someone's code up to its timed call, and returns that call. The
     # backend is then a guess at what to import first.
     program: Callable[[], Callable[[], object]] | None = None
+    # Modules that its case would import. One process imports them for all such recipes.
+    imports: tuple[str, ...] = ()
 
 
 class Probe:
