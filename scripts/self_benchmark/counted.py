@@ -12,8 +12,10 @@ _compile = pytensor.function
 
 
 def _counted(*arguments: Any, **options: Any) -> Any:
-    with Path(__file__).with_name("compiles.log").open("a") as log:
-        print(os.getpid(), file=log)
+    # Only the guards' reference has a callback. It runs in Python, and compiles nothing.
+    if not getattr(options["mode"].linker, "callback", None):
+        with Path(__file__).with_name("compiles.log").open("a") as log:
+            print(os.getpid(), file=log)
     return _compile(*arguments, **options)
 
 
