@@ -51,7 +51,7 @@ def of(series: Series, base: Target, head: Target) -> Reproduction:
         with WorkerPool(side) as pool:
             pool.attempt(catalogue.as_on(side, timed), lambda worker: worker.prepare(timed))
             with contextlib.suppress(BrokenError):
-                found.versions[label] = pool.versions or pool.worker(timed).ask("versions")
+                found.versions[label] = pool.worker(timed).ask("versions") | pool.versions
                 found.script = found.script or pool.worker(timed).ask("script", name=timed.name)
     if found.script:
         runs: dict[str, list[_Run]] = defaultdict(list)

@@ -59,6 +59,8 @@ class Participant:
 
     def verify(self, worker: Worker) -> None:
         worker.verify(self.series, self.unwrapped)
+        # A cold compile imports nothing before its first sample.
+        self.pool.versions |= worker.ask("versions")
 
 
 def take_turns(participants: Sequence[Participant]) -> None:

@@ -36,6 +36,9 @@ class WorkerPool(contextlib.ExitStack):
             return Outcome("skipped", series.skip)
         try:
             worker = self.worker(series)
+            if series.needs("pymc"):
+                # A process that fails can't be asked, and its PyMC may be the cause.
+                self.versions["pymc"] = self.target.install._pymc().version()
         except UnavailableError as error:
             return Outcome("unmeasured", str(error))
         was_used = worker in self._used

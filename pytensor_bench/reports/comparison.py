@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from pytensor_bench._measure import pymc_sides
 from pytensor_bench._measure.affected import Affected
 from pytensor_bench._measure.pairing import Comparison
 from pytensor_bench._measure.target import Target
@@ -55,9 +56,15 @@ def data_of(
         _result(each, [*command, *(for_tests if each.series.role == "test" else ())])
         for each in questions
     ]
+    base, head = _side(first.base, versions), _side(first.head, versions)
+    # One model may have needed each side's own PyMC, while the others shared one.
+    for each in questions:
+        own = pymc_sides.versions(each.series, *each.sides) if each._placed else None
+        if own and own[0] != own[1]:
+            base["versions"]["pymc"], head["versions"]["pymc"] = own
     return {
-        "base": _side(first.base, versions),
-        "head": _side(first.head, versions),
+        "base": base,
+        "head": head,
         "same_stack": first.base.era == first.head.era,
         "error_rate": REPORT_ERROR_RATE,
         "not_done": _why_not_done(questions),
@@ -187,13 +194,13 @@ def _is_quiet(row: Data) -> bool:
     return row["verdict"] == "unchanged" or row["declared_skip"] or row["reason"] == SCREENED
 
 
-def _side(target: Target, versions: Mapping[Target, dict[str, str]]) -> Data:
+def _side(target: Target, versions: Mapping[Target, dict[str, str]]) -> dict[str, Any]:
     return {
         "label": target.label,
         "version": str(target.install.revision.version),
         "era": target.era.name,
         "with": list(target.library_requirements),
-        "versions": versions.get(target, {}),
+        "versions": dict(versions.get(target, {})),
     }
 
 

@@ -7,7 +7,10 @@ import pytest
 from pytensor_bench._measure import pairing, pymc_sides
 from pytensor_bench._measure.catalogue import Selection
 from pytensor_bench._measure.checks import check
+from pytensor_bench._measure.turns import Participant, take_turns
+from pytensor_bench._measure.worker_pool import WorkerPool
 from pytensor_bench._system import bundle
+from pytensor_bench.reports.comparison import data_of
 
 MODEL = """\
 import numpy as np, pymc as pm
@@ -84,6 +87,21 @@ def test_a_model_that_fails_on_the_other_sides_pymc_gets_its_own(on_release, tmp
     comparison.wants_more = lambda pairs: not pairs.log_ratios
     pairing.settle([comparison], pairing.Budget())
     assert comparison.runs_on_both and comparison.pairs.across_eras
+    shared = {side: {"pymc": "6.0.1"} for side in sides}
+    data = data_of([comparison], shared, [], 0)
+    assert [data[side]["versions"]["pymc"] for side in ("base", "head")] == ["6.0.1", "6.1.0"]
+
+
+def test_the_versions_are_known_of_a_cold_compile_and_of_a_model_that_fails(on_release, tmp_path):
+    for name, source in ("cold", MODEL), ("failing", MODEL + "raise SystemExit\n"):
+        (tmp_path / f"{name}.py").write_text(source)
+    target = on_release("3.1.2", workload_files=[*tmp_path.glob("*.py")])
+    seen = []
+    for series in Selection(patterns=[r"user\.\w+\.compile\.track_jax"]).of(target):
+        with WorkerPool(target) as pool:
+            take_turns([participant := Participant(pool, series)])
+        seen.append((participant.outcome.status, *map(pool.versions.get, ("pymc", "pytensor"))))
+    assert sorted(seen) == [("broken", "6.1.0", None), ("ok", "6.1.0", "3.1.2")]
 
 
 def test_a_search_blames_no_commit_where_pymc_had_to_change(shell):
