@@ -109,7 +109,8 @@ class Classes(_Discovered):
             return Recipe("call", backend, lambda: workload.case_of(*key), key, imports=imports)
         # A user's graph can take long to build, so its rewriting shares the process of the rest.
         if owner._subject or owner.probe in (stages.compile_and_call, stages.peak_memory):
-            return Recipe("compile", backend, lambda: workload.case_of(*key), key, imports=imports)
+            kind: Any = "rewrite" if owner.probe is stages.rewrite else "compile"
+            return Recipe(kind, backend, lambda: workload.case_of(*key), key, imports=imports)
         measures: Any = "count" if owner.unit == "nodes" else "stage"
         # Counting the nodes runs all that rewriting does.
         stage = stages.rewrite if owner.probe is stages.count_nodes else owner.probe

@@ -53,8 +53,8 @@ def between(signer: Signer, base: Target, head: Target, chosen: Sequence[Series]
     timed = {name for own in found.values() for names in own.values() for name in names}
     return Affected(
         {series.name: found.get(series.name, {}) for series in chosen},
-        _named(edited - executed, edited),
-        _named({name for name in executed - timed if _is_hidden(name, found, after)}, edited),
+        named(edited - executed, edited),
+        named({name for name in executed - timed if _is_hidden(name, found, after)}, edited),
         {name: len(each.read) for name, each in after.items()},
         {n: each.known_failure for n, each in after.items() if each.known_failure and not found[n]},
         {n: each.known_skip for n, each in after.items() if each.known_skip and not found[n]},
@@ -73,7 +73,7 @@ def _is_hidden(
     return any(name in each.read and not found[series] for series, each in head.items())
 
 
-def _named(names: set[str], edited: set[str]) -> list[str]:
+def named(names: set[str], edited: set[str]) -> list[str]:
     """A file changes with the first line of each function in it, so those speak for it."""
     with_functions = {name.partition("::")[0] for name in edited if "::" in name}
     return sorted(names - with_functions)

@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from pytensor_bench._measure import budgets, pairing, priorities
-from pytensor_bench._measure.affected import Affected
+from pytensor_bench._measure.affected import Affected, named
 from pytensor_bench._measure.pairing import Budget, Comparison
 from pytensor_bench._measure.target import Target
 from pytensor_bench._model.series import Series
-from pytensor_bench._model.signature import EDITED
+from pytensor_bench._model.signature import COMPILER, EDITED
 from pytensor_bench._stats.rows import IDENTICAL, NOT_TIMED
 from pytensor_bench._stats.unfinished import looks_like_change
 from pytensor_bench._system import console
@@ -33,6 +33,8 @@ class Plan:
     witnesses: list[list[Series]]
     # Timed if there is time, in this order.
     others: list[Series]
+    # Edited code of the compiler's that only series which were passed over would time.
+    passed_over: frozenset[str] = frozenset()
 
     @property
     def first(self) -> list[Series]:
@@ -42,7 +44,14 @@ class Plan:
 def plan(chosen: Sequence[Series], affected: Affected, has_budget: bool) -> Plan:
     """Nearly every edit changes all life-cycle series, so the others of those need a budget."""
     differing = {s: affected.differences[s.name] for s in chosen if affected.differences[s.name]}
-    witnesses = priorities.witnesses(differing, affected.sizes, affected.broad)
+    # A pair of a model's cold compiles can take minutes, so it waits unless it was singled out.
+    waits = not has_budget and any(s.needs("pymc") and s.caches == "usual" for s in chosen)
+    quick = {
+        series: own
+        for series, own in differing.items()
+        if not (waits and series.needs("pymc") and series.caches == "cold")
+    }
+    witnesses = priorities.witnesses(quick, affected.sizes, affected.broad)
     first = {series for group in witnesses for series in group}
     others = [s for s in differing if s not in first and (has_budget or not _is_broad(s, affected))]
     others.sort(key=lambda series: priorities.cost(series, series.name in affected.broad))
@@ -50,7 +59,9 @@ def plan(chosen: Sequence[Series], affected: Affected, has_budget: bool) -> Plan
         tests = priorities.varied([each for each in others if each.role == "test"], first)
         room = max(0, _MOST_TESTS - sum(each.role == "test" for each in first))
         others = [*(each for each in others if each.role != "test"), *tests[:room]]
-    return Plan(witnesses, others)
+    compiling = {item for own in differing.values() for item in own.get(COMPILER, ())}
+    held = {item for own in quick.values() for items in own.values() for item in items}
+    return Plan(witnesses, others, frozenset(named(compiling - held, compiling)))
 
 
 def settle(

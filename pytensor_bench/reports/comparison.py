@@ -86,7 +86,9 @@ def with_affected(data: Data, affected: Affected, planned: Plan) -> dict[str, An
         "series. Give a larger --budget."
     )
     not_done = complaint if unseen else data["not_done"]
-    return {**data, "results": rows, "not_done": not_done, **_affected.unseen(affected)}
+    blind = _affected.unseen(affected)
+    blind["not_timed"] = sorted(planned.passed_over.union(blind["not_timed"]))
+    return {**data, "results": rows, "not_done": not_done, **blind}
 
 
 def report(data: Data) -> Report:

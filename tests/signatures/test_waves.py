@@ -23,6 +23,7 @@ def case(differences, budget=None, seconds_each=7.5, suspect=None, **sizes):
     ]
     chosen = [replace(each, caches="cold") if "Cold" in each.name else each for each in chosen]
     chosen = [replace(each, role="test") if "pytest." in each.name else each for each in chosen]
+    chosen = [replace(each, layer="pymc") if "pymc" in each.name else each for each in chosen]
     found = Affected(differences, sizes={n: sizes.get(n.split(".")[1], 9) for n in differences})
     planned = waves.plan(chosen, found, bool(budget))
     comparisons = pairing.new_comparisons(chosen, None, None, False, None)
@@ -43,9 +44,8 @@ def case(differences, budget=None, seconds_each=7.5, suspect=None, **sizes):
         {"benchmark": c.series.name, "verdict": c.row.verdict, "samples": c.samples}
         for c in comparisons
     ]
-    seen.not_done = with_affected({"results": results, "not_done": None}, found, planned)[
-        "not_done"
-    ]
+    data = with_affected({"results": results, "not_done": None}, found, planned)
+    seen.not_done, seen.not_timed = data["not_done"], data["not_timed"]
     return seen
 
 
@@ -124,3 +124,14 @@ def test_each_series_that_starts_or_stops_failing_is_tried():
     broken = {"runtime": [FAILURE]}
     seen = case({name: broken if name in CALLS[-3:] else WRAPPER for name in CALLS})
     assert {*CALLS[-3:]} <= {*seen.waves[0]}
+
+
+def test_a_models_cold_compile_waits_for_a_budget_and_what_only_it_would_time_is_named():
+    cold = {"lifecycle.pymcCold.track_c": {"compiler": ["a.py::rewrite", "b.py", "b.py::link"]}}
+    both = cold | {"lifecycle.pymcRewrite.track_c": {"compiler": ["a.py::rewrite"]}}
+    seen = case(both)
+    assert seen.waves == [["lifecycle.pymcRewrite.track_c"]]
+    assert (seen.not_timed, seen.not_done) == (["b.py::link"], None)
+    for seen in case(both, budget=600), case(cold):
+        assert any("lifecycle.pymcCold.track_c" in wave for wave in seen.waves)
+        assert seen.not_timed == []

@@ -91,3 +91,13 @@ def test_a_metric_is_measured_only_when_it_is_asked_for(shell):
     assert names(*OPTIONS[:4], "-b", "memory") == ["user.chain.memory.track_jax"]
     refused = shell.bench("compare", "3.1.1", "3.1.2", "-b", "Fibonacci", "--metric", "compile")
     assert refused.returncode == 2 and "--workload" in refused.stderr
+
+
+def test_an_edit_to_an_ops_code_affects_compiling_and_not_the_rewrites(shell, repo):
+    def differing(base, head):
+        done = shell.report("affected", base, head, *OPTIONS[:4], "-b", "compile|rewrite")
+        return {name.split(".")[2] for name, row in done.rows.items() if not row["identical"]}
+
+    edit = Edit("Op", "", begin("link/jax/dispatch/elemwise.py", "jax_funcify_Elemwise", "id(0)"))
+    assert differing(*edit.commits(repo, repo.commits[-1])) == {"compile"}
+    assert differing("main~2", "main~1") == {"compile", "rewrite"}

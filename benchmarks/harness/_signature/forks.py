@@ -100,8 +100,14 @@ class Forks:
                     found = self._probe.of_function(recipe, "compile" in kinds.values())
         except Exception as error:
             end = "skip" if isinstance(error, Skipped) else "failure"
+            # A graph that its backend can't link is rewritten all the same.
+            is_unlinked = end == "skip" and "rewrite" in kinds.values()
+            found = self._probe.of_rewriting(recipe.case) if is_unlinked else {}
             for name in names:
-                self._write(name, {end: describe(error), "read": sorted(self._probe.read())})
+                if kinds[name] in found:
+                    self._save(name, *found[kinds[name]])
+                else:
+                    self._write(name, {end: describe(error), "read": sorted(self._probe.read())})
             raise
         for name in names:
             self._save(name, *found[kinds[name]])

@@ -1,10 +1,11 @@
 """One series' signature, as named texts under each aspect, and the definitions that it rests on."""
 
+import contextlib
 import importlib
 import os
 import shlex
 import sys
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -30,8 +31,8 @@ _SETTINGS = ("excluding", "trust_input", "by_keyword", "static_shapes", "calls_t
 class Recipe:
     """What a source says of a series, so that its signature can be found."""
 
-    # A call; a whole process that compiles; a process that stops short of that; or a plain count.
-    measures: Literal["call", "compile", "stage", "count"]
+    # A call; a whole process that compiles; its rewrites; a stage of its own; or a plain count.
+    measures: Literal["call", "compile", "rewrite", "stage", "count"]
     backend: Backend | None
     case: Callable[[], Case | None]
     # Equal for recipes that one process can answer together.
@@ -54,6 +55,8 @@ class Probe:
         self.modules = Modules(outline, self.trace, modules, self.tidy)
         self.functions: list[Any] = []
         self._seen: set[str] = set()
+        # What had run when the case's function came to be linked.
+        self._until_linked: set[str] | None = None
 
     def import_pytensor(self) -> None:
         # Empty caches, so that what runs does not depend on what has run before.
@@ -120,12 +123,13 @@ class Probe:
         }
 
     def of_function(self, recipe: Recipe, with_compiler: bool) -> dict[str, Found]:
-        """For a call of it, and for compiling it."""
+        """For a call of it, for its rewrites, and for compiling it."""
         case, recorder = recipe.case(), self.recorder
         assert case and recipe.backend
         # What a user's code has compiled on the way to its graph is not part of the call.
         self.functions.clear()
-        function = recipe.backend.compile(case.symbolic(), case.workload)
+        with self._noting_the_link():
+            function = recipe.backend.compile(case.symbolic(), case.workload)
         recipe.backend.verify(function, case.workload)
         graphs = graph.items_of(self.functions)
         recorder.before_calls(function)
@@ -133,9 +137,32 @@ class Probe:
         self.trace.stop()
         parts, read = self.parts_of(recorder, graphs)
         parts["workload"] = _work(case)
-        if not with_compiler:
-            return {"call": (parts, read)}
-        return {"call": (parts, read), "compile": self.with_compiler(recorder, parts, read)}
+        found = {"call": (parts, read)} | self.of_rewriting(lambda: case)
+        if with_compiler:
+            found["compile"] = self.with_compiler(recorder, parts, read)
+        return found
+
+    def of_rewriting(self, get_case: Callable[[], Case | None]) -> dict[str, Found]:
+        """Nothing, unless `of_function` has come as far as the linker."""
+        if not ((read := self._until_linked) and (case := get_case())):
+            return {}
+        return {"rewrite": ({"compiler": self._compiler(read), "workload": _work(case)}, read)}
+
+    @contextlib.contextmanager
+    def _noting_the_link(self) -> Iterator[None]:
+        create = self.maker.create
+
+        def noted(*arguments: Any, **options: Any) -> Any:
+            # Linking makes inner functions. Those that rewrites make come before the last.
+            if not self.trace.is_within(LINK):
+                self._until_linked = self.read()
+            return create(*arguments, **options)
+
+        self.maker.create = noted
+        try:
+            yield
+        finally:
+            self.maker.create = create
 
     def parts_of(self, recorder: recorders.Recorder, graphs: dict[str, str]) -> Found:
         """Of the functions that have been linked and called."""

@@ -62,6 +62,9 @@ class Trace:
     def current(self) -> str:
         return self._phases[-1]
 
+    def is_within(self, phase: str) -> bool:
+        return phase in self._phases
+
     @contextlib.contextmanager
     def phase(self, name: str) -> Iterator[None]:
         was_exact = self._is_exact
