@@ -27,6 +27,8 @@ class Affected:
     skipping: dict[str, str] = field(default_factory=dict)
     # Those that nearly any edit changes: they time PyTensor's own work, or code that is unseen.
     broad: frozenset[str] = frozenset()
+    # PyTensor's edited functions and files. An item also differs if only one side runs it.
+    edits: frozenset[str] = frozenset()
 
     def with_edited(self, names: Iterable[str]) -> "Affected":
         """Both sides run the same test, so signatures don't show that it has been edited."""
@@ -53,12 +55,13 @@ def between(signer: Signer, base: Target, head: Target, chosen: Sequence[Series]
     timed = {name for own in found.values() for names in own.values() for name in names}
     return Affected(
         {series.name: found.get(series.name, {}) for series in chosen},
-        named(edited - executed, edited),
-        named({name for name in executed - timed if _is_hidden(name, found, after)}, edited),
+        _named(edited - executed, edited),
+        _named({name for name in executed - timed if _is_hidden(name, found, after)}, edited),
         {name: len(each.read) for name, each in after.items()},
         {n: each.known_failure for n, each in after.items() if each.known_failure and not found[n]},
         {n: each.known_skip for n, each in after.items() if each.known_skip and not found[n]},
         frozenset(s.name for s in doubtful if s.role == "test" and _is_broad(after[s.name])),
+        frozenset(_named(edited, edited)),
     )
 
 
@@ -73,7 +76,7 @@ def _is_hidden(
     return any(name in each.read and not found[series] for series, each in head.items())
 
 
-def named(names: set[str], edited: set[str]) -> list[str]:
+def _named(names: set[str], edited: set[str]) -> list[str]:
     """A file changes with the first line of each function in it, so those speak for it."""
     with_functions = {name.partition("::")[0] for name in edited if "::" in name}
     return sorted(names - with_functions)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from pytensor_bench._measure import budgets, pairing, priorities
-from pytensor_bench._measure.affected import Affected, named
+from pytensor_bench._measure.affected import Affected
 from pytensor_bench._measure.pairing import Budget, Comparison
 from pytensor_bench._measure.target import Target
 from pytensor_bench._model.series import Series
@@ -61,7 +61,7 @@ def plan(chosen: Sequence[Series], affected: Affected, has_budget: bool) -> Plan
         others = [*(each for each in others if each.role != "test"), *tests[:room]]
     compiling = {item for own in differing.values() for item in own.get(COMPILER, ())}
     held = {item for own in quick.values() for items in own.values() for item in items}
-    return Plan(witnesses, others, frozenset(named(compiling - held, compiling)))
+    return Plan(witnesses, others, affected.edits & (compiling - held))
 
 
 def settle(

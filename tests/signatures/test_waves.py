@@ -25,6 +25,7 @@ def case(differences, budget=None, seconds_each=7.5, suspect=None, **sizes):
     chosen = [replace(each, role="test") if "pytest." in each.name else each for each in chosen]
     chosen = [replace(each, layer="pymc") if "pymc" in each.name else each for each in chosen]
     found = Affected(differences, sizes={n: sizes.get(n.split(".")[1], 9) for n in differences})
+    found = replace(found, edits=frozenset(["a.py::rewrite", "b.py::link"]))
     planned = waves.plan(chosen, found, bool(budget))
     comparisons = pairing.new_comparisons(chosen, None, None, False, None)
     seen = SimpleNamespace(waves=[], seconds=0.0, comparisons=comparisons)
@@ -127,7 +128,7 @@ def test_each_series_that_starts_or_stops_failing_is_tried():
 
 
 def test_a_models_cold_compile_waits_for_a_budget_and_what_only_it_would_time_is_named():
-    cold = {"lifecycle.pymcCold.track_c": {"compiler": ["a.py::rewrite", "b.py", "b.py::link"]}}
+    cold = {"lifecycle.pymcCold.track_c": {"compiler": ["a.py::rewrite", "c.py", "b.py::link"]}}
     both = cold | {"lifecycle.pymcRewrite.track_c": {"compiler": ["a.py::rewrite"]}}
     seen = case(both)
     assert seen.waves == [["lifecycle.pymcRewrite.track_c"]]
