@@ -98,11 +98,13 @@ class Forks:
                     found = self._probe.of_stage(recipe)
                 else:
                     found = self._probe.of_function(recipe, "compile" in kinds.values())
+                    if "rewrite" in kinds.values():
+                        found |= self._probe.of_rewriting(recipe)
         except Exception as error:
             end = "skip" if isinstance(error, Skipped) else "failure"
             # A graph that its backend can't link is rewritten all the same.
             is_unlinked = end == "skip" and "rewrite" in kinds.values()
-            found = self._probe.of_rewriting(recipe.case) if is_unlinked else {}
+            found = self._probe.of_rewriting(recipe) if is_unlinked else {}
             for name in names:
                 if kinds[name] in found:
                     self._save(name, *found[kinds[name]])

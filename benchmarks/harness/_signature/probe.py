@@ -123,7 +123,7 @@ class Probe:
         }
 
     def of_function(self, recipe: Recipe, with_compiler: bool) -> dict[str, Found]:
-        """For a call of it, for its rewrites, and for compiling it."""
+        """For a call of it, and for compiling it."""
         case, recorder = recipe.case(), self.recorder
         assert case and recipe.backend
         # What a user's code has compiled on the way to its graph is not part of the call.
@@ -137,14 +137,13 @@ class Probe:
         self.trace.stop()
         parts, read = self.parts_of(recorder, graphs)
         parts["workload"] = _work(case)
-        found = {"call": (parts, read)} | self.of_rewriting(lambda: case)
-        if with_compiler:
-            found["compile"] = self.with_compiler(recorder, parts, read)
-        return found
+        if not with_compiler:
+            return {"call": (parts, read)}
+        return {"call": (parts, read), "compile": self.with_compiler(recorder, parts, read)}
 
-    def of_rewriting(self, get_case: Callable[[], Case | None]) -> dict[str, Found]:
+    def of_rewriting(self, recipe: Recipe) -> dict[str, Found]:
         """Nothing, unless `of_function` has come as far as the linker."""
-        if not ((read := self._until_linked) and (case := get_case())):
+        if not ((read := self._until_linked) and (case := recipe.case())):
             return {}
         return {"rewrite": ({"compiler": self._compiler(read), "workload": _work(case)}, read)}
 
