@@ -19,6 +19,7 @@ from pytensor_bench._revisions.revision import Release
 from pytensor_bench._system import bundle
 from pytensor_bench.environments.installs import ensure_install
 from scripts.generated import Generated
+from scripts.upstream import Upstream
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -155,3 +156,18 @@ def github(tmp_path_factory):
 def made(tmp_path):
     """A workspace for made-up results, on a history of 14 commits."""
     return Generated(tmp_path / "bench", [f"Change {place}" for place in range(14)])
+
+
+@pytest.fixture(scope="session")
+def edited_release(tmp_path_factory):
+    """A repository whose main has the release, and then a commit for each edit."""
+
+    def make(release, edits):
+        repo = Upstream(tmp_path_factory.mktemp("upstream") / "pytensor")
+        repo.commits = [repo.release(release)]
+        for edit in edits:
+            repo.commits.append(edit.commits(repo, repo.commits[-1])[1])
+        repo.git("checkout", "-B", "main")
+        return repo
+
+    return make

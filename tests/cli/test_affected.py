@@ -6,7 +6,6 @@ import pytest
 
 from pytensor_bench._store import records
 from scripts.signature_trial.editing import Edit, append, begin
-from scripts.upstream import Upstream
 
 FILTERED, TRUSTED = "overhead.Exp.time_c(False)", "overhead.Exp.time_c(True)"
 BOTH = ("-b", r"\.Exp\.time_c")
@@ -24,13 +23,8 @@ EDITS = [
 
 
 @pytest.fixture(scope="module")
-def repo(tmp_path_factory):
-    repo = Upstream(tmp_path_factory.mktemp("upstream") / "pytensor")
-    repo.commits = [repo.release("3.1.1")]
-    for edit in EDITS:
-        repo.commits.append(edit.commits(repo, repo.commits[-1])[1])
-    repo.git("checkout", "-B", "main")
-    return repo
+def repo(edited_release):
+    return edited_release("3.1.1", EDITS)
 
 
 @pytest.fixture

@@ -3,7 +3,6 @@
 import pytest
 
 from scripts.signature_trial.editing import Edit, append, begin
-from scripts.upstream import Upstream
 
 CHAIN = """\
 import numpy as np, pytensor, pytensor.tensor as pt
@@ -34,13 +33,8 @@ OPTIONS = ("--workload", "chain.py", "--backend", "jax", "--threshold", "100%")
 
 
 @pytest.fixture(scope="module")
-def repo(tmp_path_factory):
-    repo = Upstream(tmp_path_factory.mktemp("upstream") / "pytensor")
-    repo.commits = [repo.release("3.1.1")]
-    for edit in EDITS:
-        repo.commits.append(edit.commits(repo, repo.commits[-1])[1])
-    repo.git("checkout", "-B", "main")
-    return repo
+def repo(edited_release):
+    return edited_release("3.1.1", EDITS)
 
 
 @pytest.fixture
