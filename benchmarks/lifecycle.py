@@ -1,5 +1,6 @@
 """What a user waits for before the first call. Each sample is a process of its own."""
 
+from ._attention import _Attention
 from ._scaling import _Deep, _Wide
 from .algorithms import cusum
 from .harness import lifecycle, stages
@@ -53,6 +54,22 @@ class Rewrite(lifecycle.OnBackends):
     # JAX's and torch's modes have much the same rewrites, less fusion.
     backends = ["c", "numba"]
     samples = 1
+
+
+class RewriteInnerGraphs(Rewrite):
+    """The same rewrites, on a graph whose Ops hold graphs of their own."""
+
+    subjects = {"attention": (_Attention, ())}
+
+
+class Traverse(lifecycle.Stage):
+    """Walking, cloning and sorting a graph of a thousand nodes, ten times."""
+
+    probe = staticmethod(stages._traverse)
+    subjects = {"wide_additive": _REWRITTEN["wide_additive"]}
+
+    def track_seconds(self, subject: str) -> object:
+        return self.measure(None, (subject,))
 
 
 class GraphSize(Rewrite):

@@ -15,6 +15,7 @@ class KalmanFilter(Workload):
     """
 
     keeps = {"Scan"}
+    links_blas = True
     skips = [unsupported.TORCH_SCAN]
     counted_params = []
 

@@ -11,7 +11,7 @@ from ._signature.probe import Recipe
 from ._user import work
 from ._user.case import UserCase
 from ._user.models import PymcModel
-from .backends import BACKENDS, CUDA_BACKENDS, Backend
+from .backends import _BLAS_BACKENDS, BACKENDS, CUDA_BACKENDS, Backend
 from .case import Case
 from .series import Measurable
 
@@ -89,7 +89,7 @@ class Classes(_Discovered):
 
     def compiled(self, name: str) -> tuple[Case, Backend] | None:
         entry = self._entries[name]
-        backend = BACKENDS.get(entry.method.library or "")
+        backend = _backend_of(entry)
         if not backend or entry.method.role == "direct" or entry.method.subject != "pytensor":
             return None
         return workload.case_of(*self._subject(entry)), backend
@@ -100,7 +100,7 @@ class Classes(_Discovered):
     def recipe(self, name: str) -> Recipe:
         entry = self._entries[name]
         owner, role = entry.owner, entry.method.role
-        backend = (CUDA_BACKENDS if role == "gpu" else BACKENDS).get(entry.method.library or "")
+        backend = _backend_of(entry)
         if not (key := self._subject(entry)):
             return Recipe("stage", None, lambda: None, None, owner.probe)
         # Not for a user's file, which may configure PyTensor before it imports PyMC.
@@ -156,6 +156,12 @@ class PytestTests(_Discovered):
 
     def release(self) -> None:
         classes.abandon()
+
+
+def _backend_of(entry: catalogue.Entry) -> Backend | None:
+    method = entry.description["benchmark"].rpartition(".")[2]
+    variants = {"time_gpu": CUDA_BACKENDS, "time_blas": _BLAS_BACKENDS}
+    return variants.get(method.rpartition("_")[0], BACKENDS).get(entry.method.library or "")
 
 
 def all_sources() -> list[Source]:

@@ -36,6 +36,8 @@ class Work(ABC):
     trust_input = True
     by_keyword = False
     tracks_unwrapped = False
+    # Whether it also has `time_blas_c`: the C backend linked to a BLAS, as in a conda install.
+    links_blas = False
     gpu_params: Sequence[Any] = []
     # The parameters at which asv also gets instruction counts, or [] for a class without any.
     counted_params: Sequence[Any] | None = None
@@ -50,6 +52,10 @@ class Work(ABC):
     # Workloads with different names here never share a process.
     _process: str | None = None
     _may_fold_some = False
+
+    @classmethod
+    def _skips_at(cls, params: Sequence[Any]) -> Sequence[Skip]:
+        return cls.skips
 
     @abstractmethod
     def values(self, rng: np.random.Generator) -> Values:

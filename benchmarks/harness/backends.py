@@ -34,7 +34,7 @@ class Backend:
 
     def compile(self, graph: Graph, workload: Work) -> Any:
         self.runtime.start()
-        with self._lacking(graph):
+        with self._lacking(graph), self.runtime._compiling():
             function = pytensor.function(
                 graph.inputs, graph.outputs, **self._options(graph, workload)
             )
@@ -91,3 +91,4 @@ def _backend(name: str, entry: dict[str, Any]) -> Backend:
 
 BACKENDS = {name: _backend(name, entry) for name, entry in ENTRIES.items()}
 CUDA_BACKENDS = {name: _backend(name, e | e["cuda"]) for name, e in ENTRIES.items() if "cuda" in e}
+_BLAS_BACKENDS = {name: _backend(name, e | e["blas"]) for name, e in ENTRIES.items() if "blas" in e}

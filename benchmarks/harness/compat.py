@@ -1,6 +1,6 @@
 """Where PyTensor's interface differs between releases."""
 
-import importlib
+import importlib.util
 import inspect
 from collections.abc import Callable
 from typing import Any
@@ -17,16 +17,24 @@ def scan(step: Callable[..., Any], **arguments: Any) -> Any:
     return pytensor.scan(step, **arguments)[0]
 
 
-def draw(distribution: str, *parameters: Any) -> tuple[Any, dict[Any, Any]]:
+def draw(distribution: str, *parameters: Any, **named: Any) -> tuple[Any, dict[Any, Any]]:
     """Seeded draws, and the update that advances their generator. 3.0 deprecates RandomStream."""
     generator = pytensor.shared(np.random.default_rng(0))
-    advanced, draws = getattr(pt.random, distribution)(*parameters, rng=generator).owner.outputs
+    variable = getattr(pt.random, distribution)(*parameters, rng=generator, **named)
+    advanced, draws = variable.owner.outputs
     return draws, {generator: advanced}
 
 
 def convolve(signal: Any, kernel: Any) -> Any:
     """Importing pytensor.tensor does not import this module in every release that has it."""
     return importlib.import_module("pytensor.tensor.signal").convolve1d(signal, kernel, "valid")
+
+
+def _ifelse(condition: Any, then: Any, otherwise: Any) -> Any:
+    """It has moved, and its old module warns."""
+    has_moved = importlib.util.find_spec("pytensor.conditional")
+    module = importlib.import_module("pytensor.conditional" if has_moved else "pytensor.ifelse")
+    return module.ifelse(condition, then, otherwise)
 
 
 def forget_earlier_functions(linker: Any) -> None:

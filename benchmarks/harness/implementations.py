@@ -4,15 +4,15 @@ import functools
 import shutil
 import subprocess
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
-from . import runtimes
+from . import _blas, runtimes
 from ._work import Work
-from .backends import BACKENDS, CUDA_BACKENDS, Backend
+from .backends import _BLAS_BACKENDS, BACKENDS, CUDA_BACKENDS, Backend
 from .case import Case
 
 
@@ -28,7 +28,7 @@ class Implementation(ABC):
     @abstractmethod
     def build(self, case: Case) -> Callable[..., Any]: ...
 
-    def skip_reason(self, workload: type[Work]) -> str | None:
+    def skip_reason(self, workload: type[Work], params: Sequence[Any] = ()) -> str | None:
         return None
 
     def place(self, array: np.ndarray) -> Any:
@@ -47,8 +47,9 @@ class Compiled(Implementation):
     def is_offered_by(self, workload: type[Work]) -> bool:
         return self.library in (workload._backends or [self.library])
 
-    def skip_reason(self, workload: type[Work]) -> str | None:
-        return next(filter(None, (skip.explain(self.library) for skip in workload.skips)), None)
+    def skip_reason(self, workload: type[Work], params: Sequence[Any] = ()) -> str | None:
+        skips = workload._skips_at(params)
+        return next(filter(None, (skip.explain(self.library) for skip in skips)), None)
 
     def build(self, case: Case) -> Callable[..., Any]:
         if self.backend not in case.functions:
@@ -82,8 +83,18 @@ class OnCuda(Compiled):
     def is_offered_by(self, workload: type[Work]) -> bool:
         return bool(workload.gpu_params)
 
-    def skip_reason(self, workload: type[Work]) -> str | None:
-        return super().skip_reason(workload) or (None if has_cuda_device() else "no CUDA device")
+    def skip_reason(self, workload: type[Work], params: Sequence[Any] = ()) -> str | None:
+        lack = None if has_cuda_device() else "no CUDA device"
+        return super().skip_reason(workload, params) or lack
+
+
+class _WithBlas(Compiled):
+    def is_offered_by(self, workload: type[Work]) -> bool:
+        return workload.links_blas
+
+    def skip_reason(self, workload: type[Work], params: Sequence[Any] = ()) -> str | None:
+        lack = None if _blas.library() else "this SciPy has no OpenBLAS of its own"
+        return super().skip_reason(workload, params) or lack
 
 
 @dataclass
@@ -106,12 +117,14 @@ class Direct(Implementation):
 
 
 def named(name: str) -> Implementation:
-    """`numba`, `unwrapped_numba`, `gpu_jax`, `direct_numba`, or a variant: `direct_ring_numba`."""
+    """`numba`, `unwrapped_numba`, `gpu_jax`, `blas_c`, `direct_numba` or `direct_ring_numba`."""
     kind, library = name.split("_")[0], name.split("_")[-1]
     if kind == "direct" and library == "numpy":
         return Direct(name, library, None, runtimes.NumPy())
     if kind == "direct":
         return Direct(name, library, BACKENDS[library].layer, BACKENDS[library].runtime)
+    if kind == "blas":
+        return _WithBlas(_BLAS_BACKENDS[library])
     if kind == "gpu":
         return OnCuda(CUDA_BACKENDS[library])
     return (Unwrapped if kind == "unwrapped" else Compiled)(BACKENDS[library])

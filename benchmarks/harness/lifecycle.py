@@ -250,7 +250,7 @@ def _offer(stage: type[Stage], method_name: str) -> None:
 
     def skip_reason(params: Params) -> str | None:
         subject = stage._subject_of(params)
-        return Compiled(backend).skip_reason(subject[0]) if backend and subject else None
+        return Compiled(backend).skip_reason(*subject) if backend and subject else None
 
     kind = stage._subject or Workload
     layer = series._layers(backend.layer if backend else None, *kind._packages)

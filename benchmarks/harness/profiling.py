@@ -46,7 +46,8 @@ def by_op(case: Case, backend: Backend) -> dict[str, float]:
         return {}
     graph = case.symbolic()
     options = backend._options(graph, case.workload)
-    function = pytensor.function(graph.inputs, graph.outputs, profile=True, **options)
+    with backend.runtime._compiling():
+        function = pytensor.function(graph.inputs, graph.outputs, profile=True, **options)
     arguments = case.copied_inputs()
     for _ in range(_OP_CALLS):
         function(*arguments)

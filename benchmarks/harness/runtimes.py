@@ -1,10 +1,12 @@
 """How each array library takes its inputs, finishes its work and hands back its results."""
 
+import contextlib
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from . import _blas
 from .errors import Rejected
 from .libraries import jax, numba, pytensor, torch
 
@@ -14,6 +16,10 @@ class NumPy:
 
     def start(self) -> None:
         """Set what the process needs before anything is compiled."""
+
+    def _compiling(self) -> contextlib.AbstractContextManager[object]:
+        """Settings that other series in the process must not get."""
+        return contextlib.nullcontext()
 
     def place(self, array: np.ndarray) -> Any:
         return array
@@ -40,6 +46,11 @@ class NumPy:
 
     def check_device(self) -> None:
         """Refuse a result that was computed on another device than the method names."""
+
+
+class _Blas(NumPy):
+    def _compiling(self) -> contextlib.AbstractContextManager[object]:
+        return pytensor.config.change_flags(blas__ldflags=_blas.flags())
 
 
 class Numba(NumPy):

@@ -16,6 +16,8 @@ from .errors import Rejected
 from .implementations import Compiled
 from .libraries import pytensor
 
+_TRAVERSALS = 10
+
 
 def import_pytensor(case: None, backend: None) -> float:
     """The process has timed its import already, before NumPy could come in with the harness."""
@@ -25,6 +27,16 @@ def import_pytensor(case: None, backend: None) -> float:
 def build_graph(case: Case, backend: None) -> float:
     started = clock.now()
     case.symbolic()
+    return clock.now() - started
+
+
+def _traverse(case: Case, backend: None) -> float:
+    outputs = graphs.as_list(case.symbolic().outputs)
+    started = clock.now()
+    for _ in range(_TRAVERSALS):
+        inputs = [each for each in pytensor.graph.ancestors(outputs) if not each.owner]
+        free = [each for each in inputs if not hasattr(each, "data")]
+        pytensor.graph.FunctionGraph(free, outputs, clone=True).toposort()
     return clock.now() - started
 
 

@@ -27,6 +27,10 @@ class Skip:
         return None
 
 
+def _absent(what: str, before: str) -> list[Skip]:
+    return [Skip(None, f"PyTensor has no {what}", before)]
+
+
 def _numbers(version: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", version)[:3]]
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from . import (
+    _coverage,
     _implementation,
     _script,
     instructions,
@@ -85,6 +86,13 @@ class _Requests:
     def implementation(self, name: str, calls: bool) -> dict[str, Any]:
         compiled = self._compiled(name)
         return _implementation.reached(*compiled, calls) if compiled else {}
+
+    def offered(self) -> dict[str, Any]:
+        return _coverage.offered()
+
+    def exercised(self, name: str) -> dict[str, Any]:
+        compiled = self._compiled(name)
+        return _coverage.exercised(*compiled) if compiled else {}
 
     def script(self, name: str) -> str | None:
         compiled = self._compiled(name)

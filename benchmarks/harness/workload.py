@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from . import _table, _work, implementations, instructions, series
-from .backends import BACKENDS, CUDA_BACKENDS
+from .backends import _BLAS_BACKENDS, BACKENDS, CUDA_BACKENDS
 from .case import Case
 from .libraries import torch
 from .series import Params
@@ -15,6 +15,7 @@ from .trial import Trial
 Values = _work.Values
 _UNWRAPPED = [f"unwrapped_{name}" for name in BACKENDS]
 _ON_CUDA = [f"gpu_{name}" for name in CUDA_BACKENDS]
+_WITH_BLAS = [f"blas_{name}" for name in _BLAS_BACKENDS]
 
 
 class Workload(_work.Work):
@@ -63,7 +64,7 @@ def _counting(backend: str) -> Callable[..., float]:
     return track
 
 
-for _name in (*BACKENDS, *_UNWRAPPED, *_ON_CUDA, *_table.DIRECT):
+for _name in (*BACKENDS, *_UNWRAPPED, *_ON_CUDA, *_WITH_BLAS, *_table.DIRECT):
     setattr(Workload, f"time_{_name}", _timing(_name))
 for _name in _table.COUNTED:
     setattr(Workload, f"track_instructions_{_name}", _counting(_name))
@@ -104,12 +105,12 @@ def _offer(kind: type[Workload], method_name: str) -> None:
         setattr(kind, method_name, None)
         return
     has_state = kind.is_random or kind.calls_to_settle > 1
-    can_unwrap = implementation.role == "backend" and not has_state
+    can_unwrap = name in BACKENDS and not has_state
     method = series.Method(
         implementation.role,
         implementation.library,
         series._layers(implementation.layer, *kind._packages),
-        lambda _: implementation.skip_reason(kind),
+        functools.partial(implementation.skip_reason, kind),
         functools.partial(trial_of, kind, name),
         functools.partial(trial_of, kind, f"unwrapped_{name}") if can_unwrap else None,
         process=kind._process,
@@ -129,7 +130,7 @@ def _offer_count(kind: type[Workload], method_name: str) -> None:
         "instructions",
         backend,
         None,
-        lambda _: implementation.skip_reason(kind) or instructions.skip_reason(),
+        lambda params: implementation.skip_reason(kind, params) or instructions.skip_reason(),
         functools.partial(counter_of, kind, backend),
     )
     published = series.publish(kind, method_name, method, kind.revision)

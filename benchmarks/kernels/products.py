@@ -12,6 +12,7 @@ class MatrixProduct(Kernel):
 
     params = [4, 256]
     keeps = {"Dot|Dot22|Gemm"}
+    links_blas = True
 
     def values(self, rng: np.random.Generator) -> Values:
         return {name: rng.normal(size=(self.n, self.n)) for name in "ab"}
@@ -29,6 +30,7 @@ class MatrixVector(Kernel):
     params = [[8, 1000], LAYOUTS]
     param_names = ["n", "layout"]
     keeps = {"Dot|Gemv"}
+    links_blas = True
 
     def values(self, rng: np.random.Generator) -> Values:
         vectors = {name: rng.normal(size=self.n) for name in ("x", "offset")}
@@ -49,6 +51,7 @@ class BatchedProduct(Kernel):
 
     params = [2, 2000]
     keeps = {"Dot|BatchedDot"}
+    links_blas = True
 
     def values(self, rng: np.random.Generator) -> Values:
         return {name: rng.normal(size=(self.n, 8, 8)) for name in "ab"}

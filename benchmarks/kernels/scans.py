@@ -35,6 +35,7 @@ class ScanGradient(Kernel):
 
     params = [5, 500]
     keeps = {"Scan": 2}
+    links_blas = True
     skips = [unsupported.TORCH_SCAN, unsupported.JAX_SCAN_GRADIENT]
     counted_params = [500]
     units = 16

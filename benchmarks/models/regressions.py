@@ -58,6 +58,7 @@ class LogisticRegression(Model):
     """10,000 rows of 25 predictors: two matrix-vector products and a softplus."""
 
     dimensions = 25
+    links_blas = True
     skips = [unsupported.TORCH_SPECIAL]
 
     def generate(self, rng: np.random.Generator) -> tuple[np.ndarray, ...]:

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ..libraries import jax, numba, torch
+from .. import _blas
+from ..libraries import jax, numba, pytensor, torch
 from .c_code import Modules
 from .graph import GraphDescriber
 from .numba_code import Reach
@@ -78,6 +79,12 @@ class C(Recorder):
                     (v, c) for v, c in zip(node.outputs, thunk.outputs, strict=True) if v in wanted
                 ]
                 self.modules.stand_ins[id(thunk.cthunk)] = functools.partial(_fill, cells)
+
+
+class LinkedC(C):
+    def install(self) -> None:
+        # For good, since a module is compiled only once it is called.
+        pytensor.config.blas__ldflags = _blas.flags()
 
 
 class Numba(Recorder):

@@ -1,0 +1,1 @@
+"""What of PyTensor the suite exercises."""
