@@ -15,6 +15,13 @@ from .backends import _BLAS_BACKENDS, BACKENDS, CUDA_BACKENDS, Backend
 from .case import Case
 from .series import Measurable
 
+_SHARED_STAGES: dict[Any, Any] = {
+    stages.rewrite: "rewrite",
+    stages.count_nodes: "count",
+    stages.compile_and_call: "compile",
+    stages.peak_memory: "compile",
+}
+
 
 class Source(ABC):
     @abstractmethod
@@ -107,15 +114,11 @@ class Classes(_Discovered):
         imports = ("pymc",) if issubclass(key[0], PymcModel) else ()
         if role != "lifecycle":
             return Recipe("call", backend, lambda: workload.case_of(*key), key, imports=imports)
-        # A user's graph can take long to build, so its rewriting shares the process of the rest.
-        if owner._subject or owner.probe in (stages.compile_and_call, stages.peak_memory):
-            kind: Any = "rewrite" if owner.probe is stages.rewrite else "compile"
+        # These run the start of what a call's signature does, so they share its process.
+        if kind := _SHARED_STAGES.get(owner.probe):
             return Recipe(kind, backend, lambda: workload.case_of(*key), key, imports=imports)
-        measures: Any = "count" if owner.unit == "nodes" else "stage"
-        # Counting the nodes runs all that rewriting does.
-        stage = stages.rewrite if owner.probe is stages.count_nodes else owner.probe
-        alike = key, backend, stage
-        return Recipe(measures, backend, lambda: workload.case_of(*key), alike, owner.probe)
+        alike = key, owner.probe
+        return Recipe("stage", backend, lambda: workload.case_of(*key), alike, owner.probe)
 
     @staticmethod
     def _subject(entry: catalogue.Entry) -> Any:

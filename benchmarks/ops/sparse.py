@@ -153,6 +153,7 @@ class Sparse(_SparseTable):
 class SparseProducts(_SparseTable):
     """The sparse products that have C code only where BLAS is linked."""
 
+    _backends = ("c",)
     links_blas = True
     rows: Rows = {
         "sampling_dot": Row(

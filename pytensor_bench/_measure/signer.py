@@ -6,6 +6,7 @@ import math
 import tempfile
 from collections import defaultdict
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -63,15 +64,10 @@ class Signer:
     def _ask(self, target: Target, chosen: list[Series], keeps_texts: bool) -> dict[str, Signature]:
         if chosen and not self.is_quiet:
             console.note(f"Reading the code of {count(len(chosen), 'series')} on {target.label}")
-        found: dict[str, Signature] = {}
         by_layer = defaultdict(list)
         for series in chosen:
             by_layer[series.layer].append(series)
-        for layer, members in by_layer.items():
-            try:
-                found |= _from_worker(target, layer, members, keeps_texts)
-            except (BrokenError, UnavailableError) as error:
-                found |= dict.fromkeys((s.name for s in members), Signature(failure=str(error)))
+        found = _from_workers(target, by_layer, keeps_texts)
         if any(each.failure for each in found.values()):
             cache.require_space()
         return {each.name: _unless_real(target, each, found[each.name]) for each in chosen}
@@ -132,10 +128,41 @@ def _whole(target: Target, series: Series, probed: Signature) -> Signature:
     return replace(probed, parts=parts, digest=digest)
 
 
-def _from_worker(
-    target: Target, layer: str | None, chosen: list[Series], keeps_texts: bool
+def _from_workers(
+    target: Target, by_layer: dict[str | None, list[Series]], keeps_texts: bool
 ) -> dict[str, Signature]:
-    with Worker(target, layer) as worker, tempfile.TemporaryDirectory() as folder:
+    """Two at once, since each starts with some seconds of importing on one core."""
+    found: dict[str, Signature] = {}
+    workers: dict[str | None, Worker] = {}
+
+    def fail(layer: str | None, error: BenchError) -> None:
+        found.update({series.name: Signature(failure=str(error)) for series in by_layer[layer]})
+
+    def ask(layer: str | None) -> None:
+        try:
+            found.update(_from_worker(target, workers[layer], layer, by_layer[layer], keeps_texts))
+        except BrokenError as error:
+            fail(layer, error)
+
+    for layer in by_layer:
+        try:
+            workers[layer] = Worker(target, layer)
+        except UnavailableError as error:
+            fail(layer, error)
+    with ThreadPoolExecutor(2) as threads:
+        try:
+            list(threads.map(ask, workers))
+        except BaseException:
+            for worker in workers.values():
+                worker.kill()
+            raise
+    return found
+
+
+def _from_worker(
+    target: Target, worker: Worker, layer: str | None, chosen: list[Series], keeps_texts: bool
+) -> dict[str, Signature]:
+    with worker, tempfile.TemporaryDirectory() as folder:
         worker.ask(
             "sign",
             _FOREVER_SECONDS,

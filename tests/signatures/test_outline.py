@@ -8,6 +8,7 @@ from pytensor_bench._model.signature import FAILURE, Signature, changed, differe
 SOURCE = """
 LIMIT = 1
 class A:
+    size = property(lambda self: 7)
     @wrapped
     def f(self, n=2):
         return n + 1
@@ -26,6 +27,7 @@ def _(x):
         ("LIMIT = 1", "LIMIT = 2", {""}),
         ("n=2", "n=3", {"", "::A.f"}),
         ("@wrapped", "@other", {"", "::A.f"}),
+        ("self: 7", "self: 8", {"", "::A.<lambda>"}),
         ("return 3", "return 5", {"::_"}),
     ],
 )

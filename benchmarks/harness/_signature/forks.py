@@ -88,7 +88,9 @@ class Forks:
 
     def _find(self, names: list[str], has_stand_ins: bool = True) -> None:
         kinds = {name: self.recipes[name].measures for name in names}
-        recipe = self.recipes[max(names, key=lambda name: kinds[name] == "count")]
+        recipe = self.recipes[names[0]]
+        needs_compiler = "compile" in kinds.values()
+        needs_rewriting = bool({"rewrite", "count"}.intersection(kinds.values()))
         try:
             with self._time_limit():
                 if recipe.program:
@@ -97,14 +99,11 @@ class Forks:
                 elif recipe.stage:
                     found = self._probe.of_stage(recipe)
                 else:
-                    found = self._probe.of_function(recipe, "compile" in kinds.values())
-                    if "rewrite" in kinds.values():
-                        found |= self._probe.of_rewriting(recipe)
+                    found = self._probe.of_function(recipe, needs_compiler, needs_rewriting)
         except Exception as error:
             end = "skip" if isinstance(error, Skipped) else "failure"
             # A graph that its backend can't link is rewritten all the same.
-            is_unlinked = end == "skip" and "rewrite" in kinds.values()
-            found = self._probe.of_rewriting(recipe) if is_unlinked else {}
+            found = self._probe.of_rewriting(recipe) if end == "skip" else {}
             for name in names:
                 if kinds[name] in found:
                     self._save(name, *found[kinds[name]])

@@ -40,7 +40,7 @@ class Outline:
         return file if file in self._by_file and file != code.co_filename else None
 
     def names_of(self, code: CodeType) -> list[str]:
-        """The definitions that hold it. A lambda outside any function stands for its whole file."""
+        """The definition that holds it, or else all of its file."""
         if not (file := self.file_of(code)):
             return []
         name = f"{file}::{code.co_qualname.partition('.<locals>')[0]}"
@@ -77,7 +77,7 @@ def without_docstrings(tree: ast.AST) -> ast.AST:
 
 
 def definitions(source: bytes) -> dict[str, str]:
-    """Functions that share a name, as dispatches can, are joined."""
+    """Functions that share a name, as dispatches and lambdas can, are joined."""
     tree, found = without_docstrings(ast.parse(source)), {"": ""}
 
     def visit(node: ast.AST, prefix: str) -> None:
@@ -86,7 +86,11 @@ def definitions(source: bytes) -> dict[str, str]:
                 name = f"::{prefix}{child.name}"
                 found[name] = f"{found.get(name, '')}{ast.unparse(child)}\n"
                 child.body = [ast.Pass()]
-            elif not isinstance(child, ast.expr):
+                visit(child, prefix)
+            elif isinstance(child, ast.Lambda):
+                name = f"::{prefix}<lambda>"
+                found[name] = f"{found.get(name, '')}{ast.unparse(child)}\n"
+            else:
                 is_class = isinstance(child, ast.ClassDef)
                 visit(child, f"{prefix}{vars(child)['name']}." if is_class else prefix)
 

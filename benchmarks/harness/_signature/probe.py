@@ -8,18 +8,19 @@ import sys
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from types import CodeType
 from typing import Any, Literal
 
 from .. import guards
 from ..backends import Backend
 from ..case import Case
-from ..graphs import Graph
+from ..graphs import Graph, all_nodes
 from ..libraries import pt, pytensor
 from . import graph, recorders, runtime
 from .c_code import Modules
 from .outline import Outline
 from .python_code import Generated
-from .trace import FIRST_CALL, LATER_CALL, LINK, PRODUCE, Trace
+from .trace import FIRST_CALL, IMPORT, LATER_CALL, LINK, PRODUCE, Trace
 from .values import Describer, is_a
 
 Parts = dict[str, dict[str, str]]
@@ -57,6 +58,8 @@ class Probe:
         self._seen: set[str] = set()
         # What had run when the case's function came to be linked.
         self._until_linked: set[str] | None = None
+        self._rewriting: set[str] = set()
+        self._nodes = 0
 
     def import_pytensor(self) -> None:
         # Empty caches, so that what runs does not depend on what has run before.
@@ -110,25 +113,23 @@ class Probe:
         return recorder
 
     def of_stage(self, recipe: Recipe) -> dict[str, Found]:
-        """For its time, and for what it counts."""
         assert recipe.stage
         if not (case := recipe.case()):
             return {"stage": ({"compiler": self._compiler(self._at_import)}, self._at_import)}
-        value = recipe.stage(case, recipe.backend)
+        recipe.stage(case, recipe.backend)
         self.trace.stop()
-        read, work = self.read(), {"workload": _work(case)}
-        return {
-            "stage": ({"compiler": self._compiler(read)} | work, read),
-            "count": ({"graph": {"its size": str(value)}} | work, read),
-        }
+        read = self.read()
+        return {"stage": ({"compiler": self._compiler(read), "workload": _work(case)}, read)}
 
-    def of_function(self, recipe: Recipe, with_compiler: bool) -> dict[str, Found]:
-        """For a call of it, and for compiling it."""
+    def of_function(
+        self, recipe: Recipe, with_compiler: bool, with_rewriting: bool
+    ) -> dict[str, Found]:
+        """For a call of it, for compiling it, and for its rewrites."""
         case, recorder = recipe.case(), self.recorder
         assert case and recipe.backend
         # What a user's code has compiled on the way to its graph is not part of the call.
         self.functions.clear()
-        with self._noting_the_link():
+        with self._noting_the_link() if with_rewriting else contextlib.nullcontext():
             function = recipe.backend.compile(case.symbolic(), case.workload)
         recipe.backend.verify(function, case.workload)
         graphs = graph.items_of(self.functions)
@@ -137,25 +138,34 @@ class Probe:
         self.trace.stop()
         parts, read = self.parts_of(recorder, graphs)
         parts["workload"] = _work(case)
-        if not with_compiler:
-            return {"call": (parts, read)}
-        return {"call": (parts, read), "compile": self.with_compiler(recorder, parts, read)}
+        found = {"call": (parts, read)} | self.of_rewriting(recipe)
+        if with_compiler:
+            found["compile"] = self.with_compiler(recorder, parts, read)
+        return found
 
     def of_rewriting(self, recipe: Recipe) -> dict[str, Found]:
-        """Nothing, unless `of_function` has come as far as the linker."""
+        """For its time and its count, if `of_function` has come as far as the linker."""
         if not ((read := self._until_linked) and (case := recipe.case())):
             return {}
-        return {"rewrite": ({"compiler": self._compiler(read), "workload": _work(case)}, read)}
+        work = {"workload": _work(case)}
+        return {
+            "rewrite": ({"compiler": self._compiler(self._rewriting)} | work, read),
+            "count": ({"graph": {"its size": str(self._nodes)}} | work, read),
+        }
 
     @contextlib.contextmanager
     def _noting_the_link(self) -> Iterator[None]:
         create = self.maker.create
 
-        def noted(*arguments: Any, **options: Any) -> Any:
+        def noted(maker: Any, *arguments: Any, **options: Any) -> Any:
             # Linking makes inner functions. Those that rewrites make come before the last.
             if not self.trace.is_within(LINK):
+                # Without what only the warm-up's linker has run, unless a rewrite has linked too.
+                rewriting = self._definitions(self.trace.codes(IMPORT, PRODUCE))
+                self._rewriting = self.read() if self._until_linked else rewriting
                 self._until_linked = self.read()
-            return create(*arguments, **options)
+                self._nodes = len(all_nodes(maker.fgraph))
+            return create(maker, *arguments, **options)
 
         self.maker.create = noted
         try:
@@ -198,7 +208,8 @@ class Probe:
         items = {
             "the virtual machine's C, and the compiler's flags": "\n".join(self.modules.commands)
         }
-        files = (str(getattr(each, "__file__", "")) for each in list(sys.modules.values()))
+        own = [sys.modules[name] for name in list(sys.modules) if name.startswith("pytensor.")]
+        files = (str(vars(each).get("__file__")) for each in own)
         if any(f.endswith(".so") and f.startswith(str(self.outline.site)) for f in files):
             items |= self._texts(
                 {n for n in self.outline.texts if n.endswith((".pyx", ".pxd", ".pxi"))}
@@ -207,11 +218,16 @@ class Probe:
 
     def read(self) -> set[str]:
         """The definitions that have run, and the files that have been imported."""
-        for code in self.trace.new_codes():
+        self._seen |= self._definitions(self.trace.new_codes())
+        return set(self._seen)
+
+    def _definitions(self, codes: list[CodeType]) -> set[str]:
+        found: set[str] = set()
+        for code in codes:
             if file := self.outline.file_of(code):
                 name = f"{file}::{code.co_qualname.partition('.<locals>')[0]}"
-                self._seen.update([file, name] if name in self.outline.texts else [file])
-        return set(self._seen)
+                found.update([file, name] if name in self.outline.texts else [file])
+        return found
 
     def _compiler(self, read: set[str]) -> dict[str, str]:
         """No trace shows who reads a file that is not Python."""
