@@ -6,19 +6,16 @@ import numpy as np
 
 from .harness import Values, Workload, pt, pytensor
 
-_LAYERS = 2
-
 
 def _loss(xp: Any, x: Any, weights: Any) -> Any:
-    for _ in range(_LAYERS):
-        queries, keys, values = (xp.einsum("bte,eh->bth", x, weights[part]) for part in range(3))
-        scores = xp.exp(xp.einsum("bqh,bkh->bqk", queries, keys))
-        x = xp.einsum("bqk,bkh->bqh", scores / scores.sum(-1, keepdims=True), values)
-    return x.sum()
+    """One layer only, since older releases take minutes over two."""
+    queries, keys, values = (xp.einsum("bte,eh->bth", x, weights[part]) for part in range(3))
+    scores = xp.exp(xp.einsum("bqh,bkh->bqk", queries, keys))
+    return xp.einsum("bqk,bkh->bqh", scores / scores.sum(-1, keepdims=True), values).sum()
 
 
 class _Attention(Workload):
-    """Layers of attention, written with einsum, and their gradient along one direction."""
+    """Attention, written with einsum, and its gradient along one direction."""
 
     def values(self, rng: np.random.Generator) -> Values:
         sequences = {name: rng.normal(size=(2, 6, 4)) for name in ("x", "direction")}

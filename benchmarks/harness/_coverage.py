@@ -19,7 +19,12 @@ from .case import Case
 
 # For each backend, the functions that choose an Op's code by its class.
 _DISPATCH = {
-    "numba": ("numba_funcify", "numba_core_rv_funcify"),
+    "numba": (
+        "numba_funcify",
+        "numba_funcify_and_cache_key",
+        "numba_funcify_default_op_cache_key",
+        "numba_core_rv_funcify",
+    ),
     "jax": ("jax_funcify", "jax_sample_fn"),
 }
 # They hold no Ops, and some need other libraries or run when imported.
@@ -27,6 +32,7 @@ _NOT_IMPORTED = ("bin", "d3viz", "ipython", "misc", "link.mlx", "link.pytorch")
 _GROUPS = ("rewrites", "global_rewriters", "final_rewriters", "cleanup_rewriters")
 _APPLIERS = ("SequentialGraphRewriter", "SequentialNodeRewriter", "EquilibriumGraphRewriter")
 _fired: set[str] = set()
+_dispatched: set[type] = set()
 
 
 def offered() -> dict[str, Any]:
@@ -44,15 +50,14 @@ def offered() -> dict[str, Any]:
 def exercised(case: Case, backend: Backend) -> dict[str, Any]:
     """It changes PyTensor for good, so nothing can be timed in the process afterwards."""
     _watched_rewrites()
+    _watch_tables(backend.name)
     graph = case.symbolic()
     _fired.clear()
+    _dispatched.clear()
     function = backend.compile(graph, case.workload)
+    kinds: set[Any] = _dispatched - {object}
     if backend.linker == "VMLinker":
         kinds = {_c_owner(type(op)) for op in _run_in_c(function.vm)}
-    else:
-        ops = [op for node in function.maker.fgraph.apply_nodes for op in _with_inner(node.op)]
-        tables = list(_tables(backend.name))
-        kinds = {_entry(table, type(op)) for table in tables for op in ops}
     return {"ops": sorted(_name(kind) for kind in kinds if kind), "rewrites": sorted(_fired)}
 
 
@@ -89,14 +94,25 @@ def _c_owner(kind: type) -> type | None:
     return None if only_raises else owner
 
 
-def _tables(backend: str) -> Iterator[Any]:
-    for module in ("basic", "random") if backend in _DISPATCH else ():
-        names = vars(importlib.import_module(f"pytensor.link.{backend}.dispatch.{module}"))
-        yield from (names[name] for name in _DISPATCH[backend] if name in names)
+def _tables(backend: str) -> set[Any]:
+    parts = ("basic", "random") if backend in _DISPATCH else ()
+    modules = [importlib.import_module(f"pytensor.link.{backend}.dispatch.{p}") for p in parts]
+    return {
+        vars(each)[name] for each in modules for name in _DISPATCH[backend] if name in vars(each)
+    }
 
 
-def _entry(table: Any, kind: type) -> type | None:
-    return next((base for base in kind.__mro__[:-1] if base in table.registry), None)
+@functools.cache
+def _watch_tables(backend: str) -> None:
+    """From now on, each entry adds its class to `_dispatched` when it is asked for code."""
+
+    def noted(kind: type, plain: Callable[..., Any], *given: Any, **options: Any) -> Any:
+        _dispatched.add(kind)
+        return plain(*given, **options)
+
+    for table in _tables(backend):
+        for kind, plain in list(table.registry.items()):
+            table.register(kind, functools.partial(noted, kind, plain))
 
 
 def _with_inner(op: Any) -> Iterator[Any]:

@@ -30,6 +30,12 @@ def convolve(signal: Any, kernel: Any) -> Any:
     return importlib.import_module("pytensor.tensor.signal").convolve1d(signal, kernel, "valid")
 
 
+def _cho_solve(lower: Any, right_side: Any) -> Any:
+    """pytensor.tensor.linalg has it from 2.28."""
+    module = pt.linalg if hasattr(pt.linalg, "cho_solve") else pt.slinalg
+    return module.cho_solve((lower, True), right_side)
+
+
 def _ifelse(condition: Any, then: Any, otherwise: Any) -> Any:
     """It has moved, and its old module warns."""
     has_moved = importlib.util.find_spec("pytensor.conditional")

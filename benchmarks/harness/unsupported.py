@@ -31,6 +31,10 @@ def _absent(what: str, before: str) -> list[Skip]:
     return [Skip(None, f"PyTensor has no {what}", before)]
 
 
+def _not_in_numba(what: str, before: str) -> list[Skip]:
+    return [Skip("numba", f"the Numba backend has no {what}", before)]
+
+
 def _numbers(version: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", version)[:3]]
 

@@ -30,6 +30,11 @@ class Arrays(_Table):
         "full": Row(lambda n, a: pt.full((n,), a), np.full, "Alloc"),
         "bartlett": Row(lambda n: pt.bartlett(n), np.bartlett),
         "stack_scalars": Row(lambda a, b: pt.stack([a, b, a * b]), lambda a, b: np.r_[a, b, a * b]),
+        "native_scalar": Row(
+            lambda a: pt.tensor_from_scalar(-pt.scalar_from_tensor(a)),
+            np.negative,
+            "TensorFromScalar",
+        ),
         "append_scalars": Row(
             lambda v, a: pt.concatenate([a[None], v, v.sum()[None]]),
             lambda v, a: np.r_[a, v, v.sum()],

@@ -3,6 +3,7 @@ from typing import Any
 import numpy as np
 
 from ..harness import WithUpdates, compat, scipy
+from ..harness.unsupported import _not_in_numba
 from ._table import Inputs, Row, Rows, _Table
 
 _N = 5000
@@ -55,7 +56,9 @@ class Draws(_Table):
             lambda a, b: _draws("gamma", a, scale=b), lambda a, b: scipy.stats.gamma(a, 0, b)
         ),
         "invgamma": Row(
-            lambda a, b: _draws("invgamma", a, b), lambda a, b: scipy.stats.invgamma(a, 0, b)
+            lambda a, b: _draws("invgamma", a, b),
+            lambda a, b: scipy.stats.invgamma(a, 0, b),
+            skips=_not_in_numba("inverse gamma", "2.28.0"),
         ),
         "exponential": Row(lambda a: _draws("exponential", a), lambda a: scipy.stats.expon(0, a)),
         "weibull": Row(lambda a: _draws("weibull", a), lambda a: scipy.stats.weibull_min(a)),
@@ -71,7 +74,11 @@ class Draws(_Table):
         ),
         "laplace": Row(lambda mu, a: _draws("laplace", mu, a), lambda *p: scipy.stats.laplace(*p)),
         "cauchy": Row(lambda mu, a: _draws("cauchy", mu, a), lambda *p: scipy.stats.cauchy(*p)),
-        "t": Row(lambda b, mu, a: _draws("t", b, mu, a), lambda *p: scipy.stats.t(*p)),
+        "t": Row(
+            lambda b, mu, a: _draws("t", b, mu, a),
+            lambda *p: scipy.stats.t(*p),
+            skips=_not_in_numba("Student's t", "2.31.0"),
+        ),
         "vonmises": Row(lambda a: _draws("vonmises", 0.0, a), lambda a: scipy.stats.vonmises(a)),
         "bernoulli": Row(lambda p: _draws("bernoulli", p), lambda p: scipy.stats.bernoulli(p)),
         "binomial": Row(lambda n, p: _draws("binomial", n, p), lambda *p: scipy.stats.binom(*p)),

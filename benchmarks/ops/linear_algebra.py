@@ -2,7 +2,7 @@ from typing import Any
 
 import numpy as np
 
-from ..harness import pt, pytensor, scipy
+from ..harness import compat, pt, pytensor, scipy
 from ..harness.unsupported import _absent
 from ._table import Inputs, Row, Rows, _Table
 
@@ -65,9 +65,11 @@ class LinearAlgebra(_Table):
         "solve_positive": Row(
             lambda covariance, b: pt.linalg.solve(covariance, b, assume_a="pos"), np.linalg.solve
         ),
-        "solve_batched": Row(lambda stack, b: pt.linalg.solve(stack, b), np.linalg.solve),
+        "solve_batched": Row(
+            lambda stack, b: pt.linalg.solve(stack, b), lambda a, b: np.linalg.solve(a, b[None])
+        ),
         "cho_solve": Row(
-            lambda factor, b: pt.linalg.cho_solve((factor, True), b),
+            lambda factor, b: compat._cho_solve(factor, b),
             lambda factor, b: np.linalg.solve(factor @ factor.T, b),
         ),
         "solve_tridiagonal": Row(

@@ -1,6 +1,7 @@
 from typing import Any
 
 from ..harness.libraries import _typed_list as typed_list
+from ..harness.unsupported import _not_in_numba
 from ._table import Inputs, Row, Rows, _Table
 
 
@@ -11,6 +12,7 @@ def _pair(x: Any, y: Any) -> Any:
 class TypedLists(_Table):
     """Making a list of two vectors of 100, and one Op on it."""
 
+    skips = _not_in_numba("typed lists", "2.36.0")
     inputs: Inputs = {
         "x": lambda rng: rng.normal(size=100),
         "y": lambda rng: rng.normal(size=100),

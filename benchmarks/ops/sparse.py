@@ -4,6 +4,7 @@ import numpy as np
 
 from ..harness import pytensor, scipy
 from ..harness.libraries import _sparse as sparse
+from ..harness.unsupported import _not_in_numba
 from ._table import Inputs, Row, Rows, _Table
 
 _N, _IN_A_ROW = 300, 10
@@ -39,6 +40,7 @@ def _picked(matrix: Any, index: Any) -> Any:
 class _SparseTable(_Table):
     """A sparse input is a constant pattern and its values. A sparse result is its three arrays."""
 
+    skips = _not_in_numba("full support for sparse matrices", "2.38.1")
     _may_fold_some = True
     inputs: Inputs = {
         "csr": _values,
@@ -49,6 +51,7 @@ class _SparseTable(_Table):
         "thin": lambda rng: rng.normal(size=(_N, 20)),
         "weights": lambda rng: rng.normal(size=(_N, 20)),
         "mostly_zero": lambda rng: 1.0 * (rng.permutation(_N * _N).reshape(_N, _N) < 3000),
+        "rate": lambda rng: rng.uniform(size=(1, 1)),
         "v": lambda rng: rng.uniform(1, 2, _N),
         "i": lambda rng: rng.permutation(_N)[:50],
         "j": lambda rng: rng.permutation(_N)[:50],
@@ -161,7 +164,7 @@ class SparseProducts(_SparseTable):
             lambda x, y, pattern: pattern.multiply(x @ y.T).tocsr(),
         ),
         "usmm": Row(
-            lambda weights, csc, thin: weights - np.float64(0.5) * sparse.dot(csc, thin),
-            lambda z, x, y: z - 0.5 * (x @ y),
+            lambda weights, rate, csc, thin: weights - rate * sparse.dot(csc, thin),
+            lambda z, rate, x, y: z - rate * (x @ y),
         ),
     }
