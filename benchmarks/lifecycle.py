@@ -13,7 +13,7 @@ _COMPILED: dict[str, tuple[type[Workload], Params]] = {
     "cusum": (cusum.Cusum, ()),
 }
 # The graphs that are hardest on autodiff and on the rewrites.
-_REWRITTEN = {
+_REWRITTEN: dict[str, tuple[type[Workload], Params]] = {
     "radon": (regressions.Radon, ()),
     "state_space": (time_series.StateSpace, ()),
     "wide_additive": (regressions.WideAdditive, (40,)),

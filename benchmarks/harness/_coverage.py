@@ -75,7 +75,7 @@ def _import_everything() -> None:
     load("pytensor")
 
 
-def _descendants(kind: type) -> Iterator[type]:
+def _descendants(kind: Any) -> Iterator[type]:
     for child in kind.__subclasses__():
         yield child
         yield from _descendants(child)
@@ -155,7 +155,7 @@ def _watched_rewrites() -> dict[int, str]:
     leaves = {id(leaf): leaf for mode in modes for leaf in _leaves(mode.optimizer)}
     names = {key: inspection.name_of(getattr(x, "name", None) or x) for key, x in leaves.items()}
     graph_class = importlib.import_module("pytensor.graph.fg").FunctionGraph
-    change, running = graph_class.change_node_input, []
+    change, running = graph_class.change_node_input, list[str]()
 
     def changed(*arguments: Any, **options: Any) -> Any:
         _fired.update(running[-1:])

@@ -14,7 +14,10 @@ _PACKAGE = __name__.partition(".")[0]
 
 
 class Excerpt:
-    def __init__(self, kind: type[Work], methods: Collection[str]) -> None:
+    def __init__(
+        self, kind: type[Work], methods: Collection[str], keys: Collection[str] = ()
+    ) -> None:
+        """Of a table's rows and inputs, it keeps those with these keys."""
         self.imports: set[str] = set()
         # Each comes after what it needs.
         self.definitions: list[str] = []
@@ -23,6 +26,8 @@ class Excerpt:
         classes = {
             each: _top_level(sys.modules[each.__module__])[each.__name__] for each in lineage
         }
+        for member in (each for node in classes.values() for each in node.body):
+            _cut_table(member, keys)
         wanted = _members_needed(list(classes.values()), set(methods))
         bases: list[ast.expr] = []
         for each, node in classes.items():
@@ -73,6 +78,17 @@ class _Plain(ast.NodeTransformer):
     def visit_AnnAssign(self, node: ast.AnnAssign) -> Any:
         node.annotation = ast.Name("object")
         return self.generic_visit(node)
+
+
+def _cut_table(member: ast.stmt, keys: Collection[str]) -> None:
+    table = getattr(member, "value", None)
+    if isinstance(table, ast.Dict) and _names_given_by(member) & {"rows", "inputs"}:
+        entries = zip(table.keys, table.values, strict=True)
+        kept = {key: each for key, each in entries if getattr(key, "value", None) in keys}
+        table.keys, table.values = list(kept), list(kept.values())
+        # A row's graph comes first, and the rest is for the guards.
+        for row in (each for each in table.values if isinstance(each, ast.Call)):
+            row.args, row.keywords = row.args[:1], []
 
 
 def _top_level(module: ModuleType) -> dict[str, Any]:

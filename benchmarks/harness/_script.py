@@ -6,7 +6,7 @@ import tokenize
 from ._excerpt import Excerpt
 from ._user.models import ModelGraph
 from ._work import Work
-from .backends import Backend
+from .backends import _BLAS_BACKENDS, Backend
 from .case import _SEED, Case
 from .files import FileWorkload
 
@@ -26,6 +26,9 @@ print(f"PyTensor {{pytensor.__version__}}: {{seconds * 1e6:,.2f}} microseconds a
 
 
 def of(case: Case, backend: Backend) -> str | None:
+    if backend in _BLAS_BACKENDS.values():
+        # What it printed would be the time with whichever BLAS its reader has.
+        return None
     workload, imports = case.workload, set(_IMPORTS)
     graph = case.symbolic()
     has_updates = bool(graph.updates)
@@ -56,7 +59,8 @@ def of(case: Case, backend: Backend) -> str | None:
         start = f"build_model = {type(workload).__name__}().build_model\n"
         parts = [_sorted(imports), *excerpt.definitions, start + building]
     else:
-        excerpt = Excerpt(type(workload), ("values", "graph"))
+        keys = [*case.names, *(getattr(workload, name) for name in workload.param_names)]
+        excerpt = Excerpt(type(workload), ("values", "graph"), keys)
         imports |= {"import pytensor.tensor as pt", *excerpt.imports}
         parts = [_sorted(imports), *excerpt.definitions, _building(workload, has_updates)]
     return "\n\n\n".join(parts) + "\n" + timing

@@ -17,6 +17,11 @@ def scan(step: Callable[..., Any], **arguments: Any) -> Any:
     return pytensor.scan(step, **arguments)[0]
 
 
+def _until(condition: Any) -> Any:
+    """The function `pytensor.scan` hides the package of that name."""
+    return importlib.import_module("pytensor.scan.utils").until(condition)
+
+
 def draw(distribution: str, *parameters: Any, **named: Any) -> tuple[Any, dict[Any, Any]]:
     """Seeded draws, and the update that advances their generator. 3.0 deprecates RandomStream."""
     generator = pytensor.shared(np.random.default_rng(0))

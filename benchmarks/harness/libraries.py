@@ -46,7 +46,6 @@ scipy: Any = _Lazy("scipy")
 torch: Any = _Lazy("torch")
 # Importing pytensor.tensor does not import these.
 _optimize: Any = _Lazy("pytensor.tensor.optimize")
-_scan_utils: Any = _Lazy("pytensor.scan.utils")
 _sparse: Any = _Lazy("pytensor.sparse")
 _typed_list: Any = _Lazy("pytensor.typed_list")
 _xtensor: Any = _Lazy("pytensor.xtensor")

@@ -35,7 +35,7 @@ class _Table(Workload):
     param_names = ["op"]
     op: str
     # The other backends hand each of these Ops to their own library.
-    _backends = ("c", "numba")
+    _backends: tuple[str, ...] = ("c", "numba")
 
     def __init_subclass__(cls) -> None:
         cls.params = list(cls.rows)

@@ -63,7 +63,7 @@ class Arrays(_Table):
         "unique": Row(lambda labels: pt.unique(labels), np.unique, "Unique"),
         "batched_convolution": Row(
             lambda signals, weights: compat.convolve(signals, weights),
-            lambda *a: np.array([np.convolve(*pair, "valid") for pair in zip(*a, strict=True)]),
+            lambda *a: np.array([np.convolve(x, w, "valid") for x, w in zip(*a, strict=True)]),
             skips=[unsupported.CONVOLUTION],
         ),
     }

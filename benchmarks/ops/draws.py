@@ -93,7 +93,9 @@ class Draws(_Table):
             lambda shares: scipy.stats.rv_discrete(values=(range(4), shares)),
         ),
         "multinomial": Row(
-            lambda n, shares: _draws("multinomial", n, shares), lambda *p: scipy.stats.binom(*p)
+            lambda n, shares: _draws("multinomial", n, shares),
+            lambda *p: scipy.stats.binom(*p),
+            skips=_not_in_numba("multinomial", "2.28.0"),
         ),
         "dirichlet": Row(
             lambda alpha: _draws("dirichlet", alpha), lambda a: scipy.stats.beta(a, a.sum() - a)

@@ -4,7 +4,6 @@ import numpy as np
 
 from ..harness import compat, pt, pytensor, scan, scipy
 from ..harness.libraries import _optimize as optimize
-from ..harness.libraries import _scan_utils as scan_utils
 from ..harness.unsupported import _absent
 from ._table import Inputs, Row, Rows, _Table
 
@@ -28,7 +27,7 @@ def _two_lags(x: Any) -> Any:
 def _growth(rate: Any) -> Any:
     """It stops after about 200 steps."""
     return scan(
-        lambda x: (x * rate, scan_utils.until(x * rate > 2)), outputs_info=[rate], n_steps=1000
+        lambda x: (x * rate, compat._until(x * rate > 2)), outputs_info=[rate], n_steps=1000
     )
 
 

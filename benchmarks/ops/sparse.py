@@ -61,7 +61,7 @@ class _SparseTable(_Table):
         given = dict(zip(self._input_names(), inputs, strict=True))
         for name in filter(_MATRICES.get, given):
             layout, seed = _MATRICES[name]
-            given[name] = sparse.CSM(layout)(given[name], *_pattern(seed), np.int32([_N, _N]))
+            given[name] = sparse.CSM(layout)(given[name], *_pattern(seed), np.full(2, _N, "int32"))
         result = self.rows[self.op].graph(**given)
         return sparse.csm_properties(result)[:3] if hasattr(result.type, "format") else result
 

@@ -139,7 +139,7 @@ def timed(target: Target, series: Series) -> Series:
     if series.role != "instructions":
         return next(each for each in listed if each.name == series.name)
     wanted = series.workload, series.library, "backend"
-    return next(each for each in listed if (each.workload, each.library, each.role) == wanted)
+    return next(s for s in listed if (s.workload, s.implementation, s.role) == wanted)
 
 
 def load_workload_files(target: Target, chosen: Sequence[Series], *others: Target) -> None:

@@ -108,7 +108,9 @@ def _style(series: Series) -> dict[str, Any]:
     tint = series.library if series.library in BACKENDS else "c"
     if series.role in ("layered", "bare", "cost") or series.library == "numpy":
         tint = {"layered": "numba", "cost": "c"}.get(series.role, "numpy")
-    return {"tint": f"--{tint}", "isDotted": series.role in ("direct", "unwrapped", "gpu")}
+    is_variant = series.role == "backend" and series.implementation != series.library
+    is_dotted = is_variant or series.role in ("direct", "unwrapped", "gpu")
+    return {"tint": f"--{tint}", "isDotted": is_dotted}
 
 
 def _standings(workload: Workload, contents: Contents) -> dict[str, float]:

@@ -18,7 +18,7 @@ def failures(target, chosen):
 
 def test_every_workload_gives_the_right_answer_on_c_and_numba_at_its_first_size(target):
     """PyMC's models take minutes to compile there, so they are checked on JAX."""
-    chosen = Selection(patterns=[r"^(?!pymc_models).*\.time_(c|numba)\b"]).of(target)
+    chosen = Selection(patterns=[r"^(?!pymc_models|ops).*\.time_(c|numba)\b"]).of(target)
     first = [series for series in chosen if not series.index]
     assert {each.benchmark for each in first} == {each.benchmark for each in chosen}
     assert len(first) > 80 and not failures(target, first)

@@ -67,6 +67,13 @@ def test_a_script_runs_on_each_backend_with_updates_keywords_a_file_and_a_model(
         assert found.versions["3.1.2"]["numpy"] == "2.3.5"
 
 
+def test_a_rows_script_holds_that_row_alone_and_a_row_with_a_blas_has_none(on_release):
+    with Worker(on_release("3.1.2")) as worker:
+        script = worker.ask("script", name="ops.Elementwise.time_c('sin')")
+        assert worker.ask("script", name="ops.Products.time_blas_c('gemm')") is None
+    assert "pt.sin(x)" in script and "cos" not in script and len(script.splitlines()) < 60
+
+
 def test_a_series_that_is_no_call_has_no_script(on_release):
     target = on_release("3.1.2")
     series = next(each for each in catalogue.all_series(target) if each.role == "lifecycle")
