@@ -17,6 +17,9 @@ def _loss(xp: Any, x: Any, weights: Any) -> Any:
 class _Attention(Workload):
     """Attention, written with einsum, and its gradient along one direction."""
 
+    # The rewrites must then work out shapes through each inner graph.
+    static_shapes = False
+
     def values(self, rng: np.random.Generator) -> Values:
         sequences = {name: rng.normal(size=(2, 6, 4)) for name in ("x", "direction")}
         return sequences | {"weights": rng.normal(0, 0.5, (3, 4, 4))}

@@ -21,7 +21,8 @@ def test_the_wheel_alone_makes_a_workspace_runs_and_compares(tmp_path, shell):
     assert compared.returncode == 0 and "1 unchanged" in compared.stdout
     assert not list(shell.folder.iterdir())
 
-    assert shell.bench("init", ".", **wheel).returncode == 0
+    assert shell.bench("init", ".", "--example", **wheel).returncode == 0
+    assert (shell.folder / "html/example/overview.html").exists()
     assert shell.bench("run", "3.1.2", *selection, **wheel).returncode == 0
     assert shell.asv("publish", "--config", "asv.releases.json", **wheel).returncode == 0
     assert len(records.read_all(shell.folder / "results/releases")) == 1

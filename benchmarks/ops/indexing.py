@@ -46,7 +46,7 @@ class Indexing(_Table):
         "column_and_row": Row(lambda x, column, row: x[column, row]),
         "mask": Row(lambda x, mask: x[mask]),
         "gather_elementwise": Row(lambda v, w, i, data: v[i] + w[i] * data),
-        "gather_sum": Row(lambda v, i: v[i].sum()),
+        "gather_sum": Row(lambda x, order: x[order].sum(0)),
         "take_along_axis": Row(
             lambda x, column: pt.take_along_axis(x, column, 1),
             lambda x, column: np.take_along_axis(x, column, 1),

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from pytensor_bench._cli.example import add_example
 from pytensor_bench._revisions import git
 from pytensor_bench._revisions.history import CommitHistory, is_url
 from pytensor_bench._store.workspace import COMMITS_CONFIG, LIBRARY_CONFIGS, RELEASES_CONFIG
@@ -18,10 +19,10 @@ _COPIED = (
     "workloads/README.md",
     "accepted.toml",
 )
-_IGNORED = "/.asv/\n/html/*/\n/html/published.js\n"
+_IGNORED = "/.asv/\n/example-results/\n/html/*/\n/html/published.js\n"
 
 
-def init(folder: Path, repo: str | None) -> int:
+def init(folder: Path, repo: str | None, has_example: bool = False) -> int:
     """Write what is missing. A file that is there is never replaced."""
     config = json.loads((bundle.ROOT / COMMITS_CONFIG).read_bytes())
     if repo:
@@ -41,6 +42,8 @@ def init(folder: Path, repo: str | None) -> int:
     for program in ("pytensor-bench", "asv"):
         path = str(Path(sys.executable).with_name(program))
         print(" ", shlex.join([path, "run", "-b", "Fibonacci", config["branches"][0] + "^!"]))
+    if has_example:
+        add_example(folder.resolve())
     return 0
 
 

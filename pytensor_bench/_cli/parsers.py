@@ -190,10 +190,12 @@ def _add_upkeep(commands: Any) -> None:
     command.set_defaults(command=lambda a: publish(a.repo))
 
     job = "make a workspace, in which stock asv commands work"
-    command = _command(commands, "init", job, "~/bench --repo ~/pytensor")
+    command = _command(commands, "init", job, "~/bench --repo ~/pytensor", "~/bench --example")
     command.add_argument("folder", type=Path, metavar="DIR")
     arguments.add_repo(command)
-    command.set_defaults(command=lambda a: init(a.folder, a.repo))
+    about = "also build a site from results that were recorded over PyTensor's releases"
+    command.add_argument("--example", action="store_true", help=about)
+    command.set_defaults(command=lambda a: init(a.folder, a.repo, a.example))
 
     job = "show or clear what can be built again; never the results"
     command = _command(commands, "cache", job, "", "--clear installs logs")

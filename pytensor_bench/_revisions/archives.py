@@ -1,4 +1,4 @@
-"""The files in a release's source archive, or in a commit."""
+"""The files in an archive, such as a release's source, or in a commit."""
 
 import io
 import tarfile
@@ -26,6 +26,11 @@ def of_commit(repo: Path, commit: str, is_wanted: Filter) -> Files:
     content = git.output(repo, "archive", "--format=tar", commit, "--", *names)
     with tarfile.open(fileobj=io.BytesIO(content), mode="r|") as archive:
         return _read(archive, is_wanted, leading_folders=0)
+
+
+def of_file(path: Path) -> Files:
+    with tarfile.open(path) as archive:
+        return _read(archive, lambda _: True, leading_folders=0)
 
 
 def write(files: Files, folder: Path) -> None:

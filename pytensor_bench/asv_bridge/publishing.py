@@ -89,6 +89,7 @@ def _build(conf: Any, repo: Any, range_spec: Any, pull: bool, scratch: Path) -> 
         watch_state.pages_for(results),
         history,
         left_out,
+        getattr(conf, "is_example", False),
     )
     building.build(scratch / "new", contents)
     asv_pages.adapt(scratch / "new", set(timeline.commits))

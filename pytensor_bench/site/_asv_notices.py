@@ -37,6 +37,8 @@ def add(site: Path, tallies: Mapping[str, Tally], contents: Contents) -> None:
         _raw("workload.html#"),
     ]
     notices["regressions"] = [_of_regressions(contents), "Overview", "overview.html"]
+    if contents.origin:
+        notices = {n: [f"{contents.origin} {text}", *link] for n, (text, *link) in notices.items()}
     for name in _FILES:
         shutil.copyfile(templates.FOLDER / name, site / name)
     (site / "data/asv-notices.js").write_text(f"showNotices({json.dumps(notices)});\n", "ascii")

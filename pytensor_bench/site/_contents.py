@@ -1,5 +1,6 @@
 """All that the pages are made from."""
 
+import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -29,6 +30,20 @@ class Contents:
     history: History
     # How many commits have results that are not shown, and why.
     left_out: str | None = None
+    is_example: bool = False
+
+    @cached_property
+    def origin(self) -> str | None:
+        """For the example, which a reader must not take for results of their own."""
+        if not self.is_example:
+            return None
+        records = [each for stored in self.timeline.records.values() for each in stored]
+        newest = max(records, key=lambda each: each.notes.measured or "")
+        facts = json.loads(newest.path.read_bytes())["params"]
+        return (
+            f"Example results, recorded on {str(newest.notes.measured)[:10]} on {newest.machine} "
+            f"({facts['cpu']}, {facts['num_cpu']} cores)."
+        )
 
     @cached_property
     def steps(self) -> list[Finding]:

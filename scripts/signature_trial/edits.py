@@ -324,10 +324,10 @@ HARMLESS = [
     Edit("a docstring", "", swap(_CODEGEN, '"""', '"""A remark. ', "def _vectorized(")),
     Edit("a test", "", append("../tests/test_new.py", "def test_new(): ...")),
     Edit("the docs", "", append("../doc/new.rst", "A remark.")),
-    Edit("an Op that no series uses", "", begin("tensor/sort.py", "SortOp.perform", _SPIN)),
+    Edit("an Op that no series uses", "", begin("tensor/fourier.py", "Fourier.perform", _SPIN)),
     Edit(
         "the Numba dispatch of such an Op",
         "",
-        begin(f"{_NUMBA}/sort.py", "numba_funcify_SortOp", _SPIN),
+        begin(f"{_NUMBA}/shape.py", "numba_funcify_Shape", _SPIN),
     ),
 ]

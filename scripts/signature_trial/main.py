@@ -52,7 +52,7 @@ def _rows(args: argparse.Namespace) -> Iterator[Row]:
         if "harmless" in parts:
             yield from soundness.harmless(upstream, start, _BACKENDS)
             yield soundness.itself(upstream, start, scratch)
-            yield timing.of_edit(upstream, start, _NEW_CODE, _BACKENDS, 60)
+            yield timing.of_edit(upstream, start, _NEW_CODE, _BACKENDS, 90)
             yield timing.of_edit(upstream, start, _NEW_DOCS, _BACKENDS, 5)
     if args.repo and "clone" in parts:
         yield from _on_clone(args)

@@ -29,7 +29,7 @@ for name, entry in catalogue.discover().items():
         wanted = printed(graph.outputs, graph.updates)
         assert printed(own["outputs"], own.get("updates", {})) == wanted, name
         for one, other in zip(own["arguments"], case.inputs, strict=True):
-            assert np.array_equal(one, other) and one.strides == other.strides, name
+            assert np.array_equal(one, other, equal_nan=True) and one.strides == other.strides, name
         print(name)
 """
 

@@ -30,17 +30,19 @@ def methods(target):
     return by_class
 
 
-def test_the_work_changes_only_with_its_revision_and_no_name_is_lost(target):
+def test_the_work_changes_only_with_its_revision_and_no_name_is_lost(on_release, target):
     """After raising a `revision` or adding a workload, run this with RECORD_FINGERPRINTS=1."""
     by_workload = {}
     for series in catalogue.all_series(target):
         by_workload.setdefault(series.workload, []).append(series)
-    with Worker(target, "pymc") as worker:
+    with Worker(target, "pymc") as worker, Worker(on_release("3.4.1")) as newer:
         now = {
             workload: " ".join(
                 [
                     members[0].version,
-                    worker.ask("fingerprint", name=members[0].name),
+                    (newer if all(each.skip for each in members) else worker).ask(
+                        "fingerprint", name=members[0].name
+                    ),
                     *sorted(series.implementation for series in members),
                 ]
             )
