@@ -15,7 +15,6 @@ class KalmanFilter(Workload):
     """
 
     keeps = {"Scan"}
-    links_blas = True
     skips = [unsupported.TORCH_SCAN]
     counted_params = []
 

@@ -156,7 +156,7 @@ class Sparse(_SparseTable):
 class SparseProducts(_SparseTable):
     """The sparse products that have C code only where BLAS is linked."""
 
-    _backends = ("c",)
+    _backends = ("blas_c",)
     links_blas = True
     rows: Rows = {
         "sampling_dot": Row(
@@ -164,7 +164,7 @@ class SparseProducts(_SparseTable):
             lambda x, y, pattern: pattern.multiply(x @ y.T).tocsr(),
         ),
         "usmm": Row(
-            lambda weights, rate, csc, thin: weights - rate * sparse.dot(csc, thin),
-            lambda z, rate, x, y: z - rate * (x @ y),
+            lambda rate, csc, thin, weights: sparse.usmm(rate, csc, thin, weights),
+            lambda rate, x, y, z: z + rate * (x @ y),
         ),
     }
