@@ -44,6 +44,17 @@ def test_every_page_says_whose_results_they_are_and_a_real_regression_is_drawn(s
     assert LABEL.search((shell.folder / "html/example/data/asv-notices.js").read_text())
 
 
+def test_each_gap_to_direct_code_has_a_colour_the_blas_rows_too(shell, new_page):
+    root = (shell.folder / "html").as_uri()
+    page = new_page(root)
+    page.goto(f"{root}/example/backends.html")
+    expect(page.locator("[data-row][data-backend=blas_c]")).to_have_count(1)
+    colours = page.locator("[data-row] .dot").evaluate_all(
+        "dots => dots.map(dot => getComputedStyle(dot).backgroundColor)"
+    )
+    assert len(colours) > 10 and "rgba(0, 0, 0, 0)" not in colours
+
+
 def test_it_never_mixes_with_the_users_own_results(shell):
     example = stored(shell.folder / "example-results")
     assert "has no results yet" in shell.bench("publish").stderr
