@@ -54,7 +54,7 @@ class LinearAlgebra(_Table):
             lambda covariance: pt.linalg.sqrtm(covariance),
             lambda a: scipy.linalg.sqrtm(a),
             "Sqrtm",
-            _absent("sqrtm", "3.4.0"),
+            _absent("sqrtm", "3.4.1"),
         ),
         "block_diag": Row(
             lambda a, b: pt.linalg.block_diag(a, b),
