@@ -36,7 +36,7 @@ _dispatched: set[type] = set()
 
 
 def offered() -> dict[str, Any]:
-    rewrites = sorted(set(_watched_rewrites().values()))
+    rewrites = sorted(_watched_rewrites())
     ops = set(_descendants(importlib.import_module("pytensor.graph.op").Op))
     found = {"c": {kind for kind in ops if _c_owner(kind) is kind}}
     for name in _DISPATCH:
@@ -148,12 +148,11 @@ def _leaves(rewriter: Any) -> Iterator[Any]:
 
 
 @functools.cache
-def _watched_rewrites() -> dict[int, str]:
+def _watched_rewrites() -> set[str]:
     """Those of the backends' modes. From now on, each adds its name to `_fired` when it does."""
     _import_everything()
     modes = (each.mode(Work) for each in BACKENDS.values() if not each.layer)  # type: ignore[arg-type]
     leaves = {id(leaf): leaf for mode in modes for leaf in _leaves(mode.optimizer)}
-    names = {key: inspection.name_of(getattr(x, "name", None) or x) for key, x in leaves.items()}
     graph_class = importlib.import_module("pytensor.graph.fg").FunctionGraph
     change, running = graph_class.change_node_input, list[str]()
 
@@ -172,7 +171,9 @@ def _watched_rewrites() -> dict[int, str]:
         return result
 
     graph_class.change_node_input = changed
-    for key, leaf in leaves.items():
+    names = set()
+    for leaf in leaves.values():
+        names.add(name := inspection.name_of(getattr(leaf, "name", None) or leaf))
         method = "transform" if hasattr(leaf, "transform") else "apply"
-        vars(leaf)[method] = functools.partial(run, names[key], method, getattr(leaf, method))
+        vars(leaf)[method] = functools.partial(run, name, method, getattr(leaf, method))
     return names

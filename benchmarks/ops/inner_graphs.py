@@ -36,10 +36,10 @@ def _grown(rate: np.ndarray) -> np.ndarray:
     return powers[: np.argmax(powers > 2) + 1]
 
 
-def _layers(x: Any, start: Any, inline: bool) -> Any:
+def _layers(x: Any, start: Any) -> Any:
     state, row = start.type(), start.type()
     layer = pytensor.compile.builders.OpFromGraph(
-        [state, row], [pt.tanh(state + row)], inline=inline
+        [state, row], [pt.tanh(state + row)], inline=False
     )
     return layer(layer(layer(start, x[0]), x[1]), x[2])
 
@@ -96,10 +96,10 @@ class InnerGraphs(_Table):
             lambda x: np.diag(p := scipy.special.softmax(x)) - np.outer(p, p),
         ),
         "op_from_graph": Row(
-            lambda x, start: _layers(x, start, False), lambda *a: _layered(*a)[0], "OpFromGraph"
+            lambda x, start: _layers(x, start), lambda *a: _layered(*a)[0], "OpFromGraph"
         ),
         "op_from_graph_gradient": Row(
-            lambda x, start: pytensor.grad(_layers(x, start, False).sum(), start),
+            lambda x, start: pytensor.grad(_layers(x, start).sum(), start),
             lambda *a: _layered(*a)[1],
             "OpFromGraph",
         ),

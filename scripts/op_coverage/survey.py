@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 
 from pytensor_bench._measure.target import Target
 from pytensor_bench._measure.worker import Worker
@@ -50,7 +51,7 @@ def of(target: Target, chosen: Sequence[Series]) -> Survey:
     def work(backend: str) -> None:
         with WorkerPool(target) as pool:
             for series in (each for each in calls if each.library == backend):
-                outcome = pool.attempt(series, lambda worker: note(series, worker))  # noqa: B023
+                outcome = pool.attempt(series, partial(note, series))
                 if outcome.status in ("broken", "unmeasured"):
                     survey.failures[series.name] = str(outcome.reason)
                 progress.step(series.name)
