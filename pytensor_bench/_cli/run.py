@@ -1,14 +1,18 @@
-import math
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pytensor_bench._analysis import changes
+from pytensor_bench._analysis.changes import Suspects
 from pytensor_bench._analysis.timeline import Timeline
 from pytensor_bench._cli import projects
 from pytensor_bench._cli.options import Options
 from pytensor_bench._cli.publish import announce
 from pytensor_bench._jobs import spot_check
 from pytensor_bench._jobs.confirm import Confirmer
+from pytensor_bench._jobs.job import Job
+from pytensor_bench._jobs.sweep import Sweep
+from pytensor_bench._measure import survey
 from pytensor_bench._model.series import Series, exit_code
 from pytensor_bench._revisions.history import History, ReleaseHistory
 from pytensor_bench._store.shards import Manifest
@@ -24,6 +28,8 @@ FIRST_RELEASES = ("2.26.3", "2.26.4", "3.1.1", "3.1.2")
 _LEAST_SECONDS_FOR_PAIRING = 180
 # Pairing a series takes about that many times as long as asv took over it.
 _PAIRING_OVER_MEASURING = 3
+# Of a large sweep, for what it does not pursue without a limit.
+_SECONDS_FOR_EACH_COMMIT = 10
 
 
 def run(names: Sequence[str], steps: int | None, confirm: bool, options: Options) -> int:
@@ -39,28 +45,28 @@ def run(names: Sequence[str], steps: int | None, confirm: bool, options: Options
         chosen = shard.share_of(selected, project.store.records(), commits)
         _warn_of_undrawn(project, commits)
         job = projects.job_for(project, asv_run, chosen, options, commits)
+        sweep = None
         if options.only_affected:
             asv_run.list_benchmarks()
-            carrier = projects.carrier_for(job, asv_run, project)
-            for commit in commits:
-                carrier(commit, chosen, math.inf)
+            sweep = Sweep(projects.carrier_for(job, asv_run, project), asv_run.keep, commits)
+            sweep.screen()
         else:
             missing = _missing(job.timeline(), asv_run.machine, commits, chosen)
             projects.measure(asv_run, project, missing)
 
-        timeline, fault = job.timeline(), None
-        suspects = _raw_steps.suspects(timeline)
+        started = time.monotonic()
+        if sweep and confirm:
+            deadline = started + _seconds_for_pairing(job, commits, names, options)
+            sweep.follow_up(deadline, is_binding=bool(options.budget))
+        spent = time.monotonic() - started
+        if sweep:
+            sweep.spread()
+        suspects, fault = _raw_steps.suspects(job.timeline()), None
         if confirm:
-            deadline = time.monotonic() + _seconds_for_pairing(timeline, commits, names, options)
-            confirmer = Confirmer(job, set(commits), deadline)
-            confirmer.judge_steps(suspects)
-            confirmer.tie_to_anchors()
-            confirmer.place_beside_direct_code()
-            if not options.budget:
-                confirmer.pursue(suspects)
-            if options.only_affected:
-                fault = spot_check.fault_among(job, commits[-1])
-            timeline = job.timeline()
+            deadline = time.monotonic() + _seconds_for_pairing(job, commits, names, options) - spent
+            _confirm(job, commits, suspects, deadline, options)
+            fault = spot_check.fault_among(job, commits[-1]) if sweep else None
+        timeline = job.timeline()
         everything, own = ([each.name for each in part] for part in (selected, chosen))
         Manifest(shard.number, shard.total, "run", commits, everything, own).write(project.results)
         if shard.total == 1:
@@ -75,7 +81,7 @@ def run(names: Sequence[str], steps: int | None, confirm: bool, options: Options
         if record.machine == asv_run.machine or (options.only_affected and record.notes.copied)
     ]
     units = {series.name: series.unit for series in chosen}
-    report = _run.report(measured, units, found, history)
+    report = _run.report(measured, units, found, history, sweep.left_out() if sweep else None)
     report.deliver(options.json_file, options.markdown_file)
     if shard.total == 1:
         announce(project.site)
@@ -98,6 +104,24 @@ def run(names: Sequence[str], steps: int | None, confirm: bool, options: Options
         )
         return 2
     return code
+
+
+def _confirm(
+    job: Job, commits: list[str], suspects: Suspects, deadline: float, options: Options
+) -> None:
+    confirmer = Confirmer(job, set(commits), deadline)
+    confirmer.judge_steps(suspects)
+    confirmer.tie_to_anchors()
+    confirmer.place_beside_direct_code()
+    if options.budget:
+        return
+    if _is_large_sweep(job, options):
+        job = replace(job, chosen=[series for series in job.chosen if not survey.is_slow(series)])
+    replace(confirmer, job=job).pursue(suspects)
+
+
+def _is_large_sweep(job: Job, options: Options) -> bool:
+    return options.only_affected and survey.is_large(job.chosen)
 
 
 def _commits(history: History, names: Sequence[str], steps: int | None) -> list[str]:
@@ -140,10 +164,13 @@ def _missing(
 
 
 def _seconds_for_pairing(
-    timeline: Timeline, commits: list[str], names: Sequence[str], options: Options
+    job: Job, commits: list[str], names: Sequence[str], options: Options
 ) -> float:
     if options.budget:
         return options.budget
+    if _is_large_sweep(job, options):
+        return max(_LEAST_SECONDS_FOR_PAIRING, _SECONDS_FOR_EACH_COMMIT * len(commits))
+    timeline = job.timeline()
     stored = (record for commit in commits for record in timeline.records.get(commit, ()))
     spent = sum(record.notes.costs.get(name, 0) for record in stored for name in record.readings)
     # The first run should stay short.

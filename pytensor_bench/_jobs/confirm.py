@@ -4,7 +4,7 @@ import functools
 import math
 import time
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from pytensor_bench._analysis import changes
@@ -21,7 +21,7 @@ from pytensor_bench._system.errors import UnavailableError, UnbuildableError
 from pytensor_bench._system.units import count
 
 # Each has a process of up to a gigabyte. Neighbours share one, which halves the work.
-_REVISIONS_AT_ONCE = 9
+REVISIONS_AT_ONCE = 9
 # A steady time is known to a fifth of the threshold, unless that takes more pairs than this.
 _PRECISION, _MOST_FOR_PRECISION = 5, 15
 
@@ -46,7 +46,7 @@ class Confirmer:
             for base, head in self._neighbours(timeline)
             if self._is_wanted(base, head) or (head.series, head.commit) in suspects
         ]
-        self._pair(timeline, links, is_undecided)
+        self.pair(links, is_undecided)
 
     def tie_to_anchors(self) -> None:
         """Compare each point with its anchor too. Ten slowdowns of 1% then show as one of 10%."""
@@ -58,7 +58,7 @@ class Confirmer:
             # A commit that is filled in can become the anchor of all that was tied to the old one.
             if self._is_wanted(base, head) and (anchors[head] in tied or not tied - {base}):
                 links.append((base if anchors[head] is head else anchors[head], head))
-        self._pair(timeline, links, lambda pairs: _is_imprecise(pairs) or is_undecided(pairs))
+        self.pair(links, lambda pairs: _is_imprecise(pairs) or is_undecided(pairs))
 
     def pursue(self, suspects: Suspects) -> None:
         """Go on past the deadline with each step, for as long as it looks like a change."""
@@ -69,7 +69,7 @@ class Confirmer:
         timeline = self.job.timeline()
         steps = changes.worst_first(changes.trends(timeline, suspects))
         links = [timeline.ends(s) for s in steps if s.is_unsettled and s.after in self.commits]
-        replace(self, deadline=math.inf)._pair(timeline, links, wants_more)
+        replace(self, deadline=math.inf).pair(links, wants_more)
 
     def place_beside_direct_code(self) -> None:
         """Once for each workload. The steady times then say how the gap has moved."""
@@ -99,7 +99,9 @@ class Confirmer:
                 timed = (point for point in timed if not (point.twin and self.job.measurer.signer))
                 yield from ((point.previous_ok, point) for point in timed if point.previous_ok)
 
-    def _pair(self, timeline: Timeline, links: list[_Link], wants_more: _Rule) -> None:
+    def pair(self, links: list[_Link], wants_more: _Rule) -> None:
+        """The points must be those of the job's timeline as it is now."""
+        timeline = self.job.timeline()
         waiting = [link for link in links if self._is_waiting(timeline, link, wants_more)]
         error_rate = REPORT_ERROR_RATE / self.job.shards / max(1, len(waiting))
         batches = _batches(waiting, timeline.commits)
@@ -130,23 +132,12 @@ class Confirmer:
         asked = list(comparisons.values())
         labels = dict.fromkeys(side.label for each in asked for side in (each.base, each.head))
         console.note(f"Pairing {count(len(asked), 'step')} on {', '.join(labels)}")
-        save = functools.partial(self._save, comparisons)
+        pairs = {link: each.pairs for link, each in comparisons.items()}
+        save = functools.partial(store_pairs, self.job, pairs)
         self.job.measurer.settle(asked, Budget(seconds, tries_all=False), save)
         save()
         if any(each.is_open for each in asked):
             console.note("The time for these pairs is up. The same command goes on with them.")
-
-    def _save(self, comparisons: dict[_Link, Comparison]) -> None:
-        by_file = defaultdict(list)
-        for link in comparisons:
-            by_file[link[1].record.path].append(link)
-        for links in by_file.values():
-            record, store = links[0][1].record, self.job.store
-            own = store.record_on(self.job.machine, record) if self.job.machine else record
-            with store.editing(own) as notes:
-                for base, head in links:
-                    pairs = comparisons[base, head].pairs
-                    notes.pairs.setdefault(base.commit, {})[head.series] = pairs
 
     def _comparison(
         self,
@@ -180,6 +171,18 @@ class Confirmer:
             return None
 
 
+def store_pairs(job: Job, pairs: Mapping[_Link, Pairs]) -> None:
+    by_file = defaultdict(list)
+    for link in pairs:
+        by_file[link[1].record.path].append(link)
+    for links in by_file.values():
+        record = links[0][1].record
+        own = job.store.record_on(job.machine, record) if job.machine else record
+        with job.store.editing(own) as notes:
+            for base, head in links:
+                notes.pairs.setdefault(base.commit, {})[head.series] = pairs[base, head]
+
+
 def _batches(links: list[_Link], commits: Sequence[str]) -> list[list[_Link]]:
     """The newest first."""
     by_head = defaultdict(list)
@@ -189,7 +192,7 @@ def _batches(links: list[_Link], commits: Sequence[str]) -> list[list[_Link]]:
     needed: set[str] = set()
     for commit in filter(by_head.get, reversed(commits)):
         own = {point.commit for link in by_head[commit] for point in link}
-        if not batches or len(needed | own) > _REVISIONS_AT_ONCE:
+        if not batches or len(needed | own) > REVISIONS_AT_ONCE:
             batches.append([])
             needed = set()
         batches[-1] += by_head[commit]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pytensor_bench._measure import catalogue, commit_range, pairing, side_by_side
 from pytensor_bench._measure.checkpoint import Checkpoint
 from pytensor_bench._measure.pairing import Budget, Comparison
-from pytensor_bench._measure.signer import Signer
+from pytensor_bench._measure.signer import Signer, outline_of
 from pytensor_bench._measure.target import Sources, Target
 from pytensor_bench._measure.turns import Participant, take_turns
 from pytensor_bench._measure.worker_pool import WorkerPool
@@ -13,7 +13,7 @@ from pytensor_bench._model.series import Outcome, Series
 from pytensor_bench._model.signature import Signature
 from pytensor_bench._revisions.history import History
 from pytensor_bench._stats import standings
-from pytensor_bench._system import console
+from pytensor_bench._system import cache, console
 from pytensor_bench.environments.eras import Era
 from pytensor_bench.environments.installs import common_era, ensure_install
 
@@ -29,6 +29,10 @@ class Measurer:
         """Those that can be found, by series."""
         found = self.signer.of(target, chosen) if self.signer else {}
         return {name: each for name, each in found.items() if each.digest}
+
+    def source(self, target: Target) -> str:
+        """A digest of PyTensor's code, without its comments and docstrings, and of its era."""
+        return cache.digest(target.era.name, str(sorted(outline_of(target).items())))
 
     def identical(self, base: Target, head: Target, chosen: Sequence[Series]) -> list[Series]:
         """Those that run the same code on both, and are not known to fail or to skip."""
@@ -54,8 +58,9 @@ class Measurer:
         budget: Budget,
         after_each_round: Callable[[], None],
         is_quiet: bool = False,
-    ) -> None:
-        pairing.settle(comparisons, budget, after_each_round, is_quiet)
+    ) -> dict[Target, dict[str, str]]:
+        """Return what each side imported."""
+        return pairing.settle(comparisons, budget, after_each_round, is_quiet)
 
     def outcome(self, target: Target, series: Series) -> Outcome:
         """Whether the series runs, in a new process."""

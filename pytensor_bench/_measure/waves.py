@@ -21,7 +21,7 @@ _USUAL_SECONDS, _MOST_SECONDS = 4 * 60, 13 * 60
 # Its series share their processes, and are all left unsettled if the time runs out.
 _LARGEST_WAVE, _SMALLEST_WAVE = 40, 4
 # A pair of whole compiles can take a minute, so only a large change in them is pursued.
-_COMPILE_THRESHOLD = 0.1
+COMPILE_THRESHOLD = 0.1
 # Each process builds and compiles a test anew, so its first pair takes some seconds.
 _MOST_TESTS = 16
 _Versions = dict[Target, dict[str, str]]
@@ -114,7 +114,7 @@ def _screen(comparison: Comparison, affected: Affected) -> None:
     series = comparison.series
     comparison.is_screened = series.role in ("lifecycle", "test")
     if series.caches != "usual" or series.name in affected.broad:
-        comparison.pairs.threshold = max(comparison.pairs.threshold, _COMPILE_THRESHOLD)
+        comparison.pairs.threshold = max(comparison.pairs.threshold, COMPILE_THRESHOLD)
 
 
 def _is_broad(series: Series, affected: Affected) -> bool:

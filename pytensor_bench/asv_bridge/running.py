@@ -1,9 +1,10 @@
 """asv's runner, driven by our commands: quiet, and saving after every benchmark."""
 
+import contextlib
 import math
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -11,9 +12,12 @@ from typing import Any
 from asv import util
 from asv.benchmarks import Benchmarks
 from asv.results import Results
+from asv.runner import BenchmarkResult
 
+from pytensor_bench._jobs.first_pairs import Sampled
 from pytensor_bench._measure.target import Target
 from pytensor_bench._model.series import Outcome, Series
+from pytensor_bench._store.records import Notes
 from pytensor_bench._system.errors import BenchError
 from pytensor_bench.asv_bridge import machine, saving
 from pytensor_bench.asv_bridge._runner import run_benchmarks
@@ -42,18 +46,46 @@ class Run:
         """The first benchmark is measured whatever the deadline, so that every run gets on."""
         environment, everything = self._environment, self.list_benchmarks()
         environment.on_outcome = on_outcome
-        environment.install_project(self._conf, self._repo, commit)
-        params = vars(self._machine) | {"python": environment.python}
-        date = self._repo.get_date(commit)
-        results = Results(params, {}, commit, date, environment.python, environment.name, {})
-        try:
-            saving.load(results, self._conf.results_dir)
+        with self._results_of(commit) as results:
             for _, members in groupby(chosen, lambda series: series.benchmark):
                 exact = [f"^{re.escape(series.name)}$" for series in members]
                 run_benchmarks(Benchmarks(self._conf, everything, exact), environment, results)
                 saving.save(results, self._conf.results_dir)
                 if time.monotonic() > deadline:
                     return
+
+    def keep(
+        self, commit: str, sampled: Mapping[Series, Sampled], versions: Mapping[str, str]
+    ) -> None:
+        """Store samples that workers have taken, as if asv's runner had."""
+        listed = {each["name"]: each for each in self.list_benchmarks()}
+        with self._results_of(commit) as results:
+            for series, taken in sampled.items():
+                benchmark, place = listed[series.benchmark], series.index or 0
+                size = math.prod(map(len, benchmark["params"]))
+                values = [math.nan] * size
+                samples: list[Any] = [None] * size
+                numbers = list(samples)
+                # asv works out the result from the samples, if it is given any number.
+                values[place], samples[place], numbers[place] = 0.0, list(taken.samples), 1
+                result = BenchmarkResult(values, samples, numbers, 0, "", None)
+                results.add_result(benchmark, result, selected_idx={place})
+            notes = Notes(self._environment.target.era.name, dict(versions))
+            notes.outcomes = {series.name: Outcome("ok") for series in sampled}
+            notes.costs = {series.name: round(each.seconds, 1) for series, each in sampled.items()}
+            results.unsaved = {commit: notes}
+            saving.save(results, self._conf.results_dir)
+
+    @contextlib.contextmanager
+    def _results_of(self, commit: str) -> Iterator[Any]:
+        environment = self._environment
+        environment.install_project(self._conf, self._repo, commit)
+        params = vars(self._machine) | {"python": environment.python}
+        date = self._repo.get_date(commit)
+        results = Results(params, {}, commit, date, environment.python, environment.name, {})
+        try:
+            saving.load(results, self._conf.results_dir)
+            yield results
         except util.UserError as error:
             if isinstance(error.__context__, KeyboardInterrupt):
                 raise KeyboardInterrupt from None

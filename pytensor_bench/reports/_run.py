@@ -1,6 +1,6 @@
 """What `pytensor-bench run` says at the end."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 from pytensor_bench._model.finding import Finding
@@ -17,8 +17,12 @@ def report(
     units: dict[str, str],
     changes: Sequence[Finding],
     history: History,
+    left_out: Mapping[str, int] | None = None,
 ) -> Report:
-    """`units` has an entry for each series that was selected."""
+    """`units` has an entry for each series that was selected.
+
+    `left_out` says how many changes of each series' code a sweep has not timed by themselves.
+    """
     label = history.label
     blocks: list[Block] = []
     for record in records:
@@ -30,11 +34,19 @@ def report(
         if failures:
             blocks += [f"No number on {label(record.commit)}:", *outcomes.tables(failures)]
     blocks += _changes(changes, history)
+    if left_out:
+        blocks.append(
+            f"The graphs of {count(len(left_out), 'series')} have gaps, where "
+            f"{count(sum(left_out.values()), 'change')} of code had no timing of their own. A "
+            "slowdown that comes and goes within a gap is not seen. The same command goes on "
+            "filling them, for longer with a --budget."
+        )
     if len(records) == 1:
         blocks.append(_raw_values(records[0], units, label))
     data = {
         "revisions": [_revision_data(record, units, label) for record in records],
         "changes": [_change_data(each) for each in changes],
+        "left_out": dict(left_out or {}),
     }
     return Report(blocks, blocks, data)
 

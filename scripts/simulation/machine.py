@@ -3,8 +3,7 @@
 import math
 import random
 from collections.abc import Callable, Sequence
-from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 from pytensor_bench._measure.checkpoint import Checkpoint
 from pytensor_bench._measure.commit_range import Point
@@ -21,6 +20,11 @@ PROCESSES: dict[str, Callable[[random.Random], float]] = {
     "bimodal": lambda rng: rng.choice([0, 0.2]) + rng.gauss(0, 0.002),
 }
 _OK, _CRASHED = Outcome("ok"), Outcome("broken", "it crashed")
+
+
+class _Target(NamedTuple):
+    label: str
+    era: str = "the era"
 
 
 class Machine(Measurer):
@@ -50,7 +54,7 @@ class Machine(Measurer):
         return [Point(commit, None) for commit in commits]
 
     def target(self, commit: str, era: object = None) -> Any:
-        return SimpleNamespace(label=commit, era="the era")
+        return _Target(commit)
 
     def sides(self, base: str, head: str) -> tuple[Any, Any]:
         return self.target(base), self.target(head)
@@ -61,15 +65,16 @@ class Machine(Measurer):
         budget: Budget,
         after_each_round: Callable[[], None],
         is_quiet: bool = False,
-    ) -> None:
+    ) -> dict[Any, dict[str, str]]:
         for each in comparisons:
             while self.pairs_made < self.most_pairs and each.is_open:
                 base, head = (self.time(each.series, s.label) for s in (each.base, each.head))
                 each.outcomes = base[0], head[0]
                 if each.runs_on_both:
-                    each.samples.append(([], []))
+                    each.samples.append(([math.exp(base[1])], [math.exp(head[1])]))
                     each.pairs.log_ratios.append(round(head[1] - base[1], 5))
                     self.pairs_made += 1
+        return {}
 
     def outcome(self, target: Any, series: Series) -> Outcome:
         return self.time(series, target.label)[0]

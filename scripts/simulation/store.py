@@ -2,7 +2,7 @@
 
 import contextlib
 import copy
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -85,6 +85,13 @@ class MemoryStore(ResultStore):
         if path not in self.files:
             self.add(machine["machine"], other.commit, {}, 0)
         return self.files[path][1]
+
+    def copy_results(self, source: Record, names: Collection[str], commit: str, date: int) -> None:
+        listed, readings = self.series(), source.readings
+        values = {listed[n]: (readings[n].outcome, readings[n].value or 0) for n in names}
+        self.add(source.machine, commit, values, date)
+        with self.editing(self.files[Path(source.machine, commit)][1]) as notes:
+            notes.copied |= {name: source.notes.copied.get(name, source.commit) for name in names}
 
     def watch_state(self) -> WatchState:
         return replace(self.state, alerts=dict(self.state.alerts))

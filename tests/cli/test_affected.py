@@ -86,7 +86,7 @@ def test_run_gives_every_commit_a_value_and_puts_the_step_on_its_own(shell, repo
     results = [stored(shell)[commit] for commit in repo.commits]
     assert all(each.readings[name].value for each in results for name in (FILTERED, TRUSTED))
     timed = [sorted(each.readings.keys() - each.notes.copied) for each in results]
-    assert timed == [[FILTERED, TRUSTED], [], [FILTERED], [], []]
+    assert timed == [[TRUSTED], [FILTERED], [FILTERED], [], []]
     assert [name for each in results for own in each.notes.pairs.values() for name in own] == [
         FILTERED
     ]
