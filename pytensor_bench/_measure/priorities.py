@@ -8,6 +8,7 @@ from pytensor_bench._model.signature import COMPILER, EDITED, FAILURE, SKIP, UNK
 
 # By aspect, the items that differ.
 _Differences = Mapping[str, Sequence[str]]
+_OWN_CODE = ("graph", "generated code")
 
 
 def witnesses(
@@ -35,7 +36,7 @@ def witnesses(
             continue
         alike = [series for series in group if series.benchmark == simplest.benchmark]
         # A change in overhead shows at the smallest size, and one in a loop at the largest.
-        ends = [simplest] if is_slow else [alike[0], alike[-1]]
+        ends = [simplest] if is_slow else [alike[0], simplest, alike[-1]]
         found[tuple(dict.fromkeys(ends))] = None
     return sorted(map(list, found), key=lambda group: price(group[0]))
 
@@ -53,6 +54,11 @@ def cost(series: Series, is_broad: bool = False) -> tuple[bool, int, bool]:
     """Sorts the quickest to pair first."""
     rank = ("usual", "warm", "cold").index(series.caches) + (series.role == "lifecycle" or is_broad)
     return series.needs_large_package, rank, series.role not in ("backend", "lifecycle")
+
+
+def remoteness(differences: _Differences) -> int:
+    """Sorts a new graph first, then new generated code: those change few series, and by much."""
+    return next((n for n, aspect in enumerate(_OWN_CODE) if aspect in differences), len(_OWN_CODE))
 
 
 def _things(series: Series, differences: _Differences, is_broad: bool) -> Iterator[Hashable]:

@@ -18,6 +18,8 @@ from pytensor_bench._system.units import count
 
 # Without a budget: no later wave is planned to end after the first, and none goes past the second.
 _USUAL_SECONDS, _MOST_SECONDS = 4 * 60, 13 * 60
+# However long the witnesses have taken.
+_LEAST_SECONDS_FOR_OTHERS = 2 * 60
 # Its series share their processes, and are all left unsettled if the time runs out.
 _LARGEST_WAVE, _SMALLEST_WAVE = 40, 4
 # A pair of whole compiles can take a minute, so only a large change in them is pursued.
@@ -25,6 +27,7 @@ COMPILE_THRESHOLD = 0.1
 # Each process builds and compiles a test anew, so its first pair takes some seconds.
 _MOST_TESTS = 16
 _Versions = dict[Target, dict[str, str]]
+_Pair = Callable[[Sequence[Comparison], Budget], _Versions]
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,13 @@ def plan(chosen: Sequence[Series], affected: Affected, has_budget: bool) -> Plan
     witnesses = priorities.witnesses(quick, affected.sizes, affected.broad)
     first = {series for group in witnesses for series in group}
     others = [s for s in differing if s not in first and (has_budget or not _is_broad(s, affected))]
-    others.sort(key=lambda series: priorities.cost(series, series.name in affected.broad))
+    others = priorities.varied(others, first)
+    others.sort(
+        key=lambda s: (
+            priorities.cost(s, s.name in affected.broad),
+            priorities.remoteness(differing[s]),
+        )
+    )
     if not has_budget:
         tests = priorities.varied([each for each in others if each.role == "test"], first)
         room = max(0, _MOST_TESTS - sum(each.role == "test" for each in first))
@@ -70,7 +79,7 @@ def settle(
     planned: Plan,
     budget: float | None,
     spent: float,
-    pair: Callable[[Sequence[Comparison], Budget], _Versions] = pairing.settle,
+    pair: _Pair = pairing.settle,
     clock: Callable[[], float] = time.monotonic,
 ) -> _Versions:
     """Return what each side imported. `spent` is how long the command has run."""
@@ -79,6 +88,8 @@ def settle(
         each.untimed = NOT_TIMED if affected.differences[each.series.name] else IDENTICAL
     first, started = planned.first, clock()
     waiting, done = [*first, *planned.others], 0
+    is_crowded = not budget and len(waiting) * budgets.SECONDS_FOR_EACH > _USUAL_SECONDS
+    waiting = first if is_crowded else waiting
     usual, most = (budget, budget) if budget else (_USUAL_SECONDS, _MOST_SECONDS - spent)
     versions: _Versions = defaultdict(dict)
     while waiting and (elapsed := clock() - started) < most:
@@ -87,9 +98,7 @@ def settle(
         owed = [series for series in first if series in waiting]
         if not owed and affordable < min(_SMALLEST_WAVE, len(waiting)):
             break
-        wave = waiting[: min(_LARGEST_WAVE, max(affordable, len(owed)))]
-        # Slow series would hold up the quick ones' rounds.
-        wave = [each for each in wave if _is_slow(each, affected) == _is_slow(wave[0], affected)]
+        wave = _wave(waiting[: max(affordable, len(owed))], affected)
         waiting, done = [each for each in waiting if each not in wave], done + len(wave)
         console.note(f"Timing {count(len(wave), 'series')} that can differ")
         for series in wave:
@@ -102,11 +111,42 @@ def settle(
         own = replace(budgets.for_comparison(wave), most_seconds=(most - elapsed) * share)
         for target, imported in pair([by_series[series] for series in wave], own).items():
             versions[target] |= imported
-    # A wave's share can end before its changes are settled, and the later waves need less.
-    suspects = [each for each in comparisons if each.is_open and looks_like_change(each.pairs)]
-    if suspects and (left := most - (clock() - started)) > 0:
-        pair(suspects, Budget(left, most_seconds=left))
+    _pursue(comparisons, most - (clock() - started), pair)
+    if is_crowded and planned.others:
+        elapsed = clock() - started
+        # Half of what is left is kept for settling what the first pairs find.
+        end = clock() + min(max(usual - elapsed, _LEAST_SECONDS_FOR_OTHERS), (most - elapsed) / 2)
+        waiting = planned.others
+        while waiting and (left := end - clock()) > budgets.SECONDS_FOR_EACH:
+            wave = _wave(waiting, affected)
+            waiting = [each for each in waiting if each not in wave]
+            _glance([by_series[series] for series in wave], affected, left, pair)
+        _pursue(comparisons, most - (clock() - started), pair)
     return versions
+
+
+def _wave(waiting: list[Series], affected: Affected) -> list[Series]:
+    """Slow series would hold up the quick ones' rounds."""
+    wave = waiting[:_LARGEST_WAVE]
+    return [each for each in wave if _is_slow(each, affected) == _is_slow(wave[0], affected)]
+
+
+def _glance(wave: list[Comparison], affected: Affected, seconds: float, pair: _Pair) -> None:
+    """One pair each reaches several times as many series as a verdict for each would."""
+    console.note(f"Timing {count(len(wave), 'more series')} briefly")
+    for each in wave:
+        _screen(each, affected)
+        each.untimed, each.is_screened = None, True
+    pair(wave, Budget(seconds, most_seconds=seconds))
+    for each in wave:
+        each.untimed = None if each.samples else NOT_TIMED
+
+
+def _pursue(comparisons: Sequence[Comparison], seconds: float, pair: _Pair) -> None:
+    """A wave's share can end before its changes are settled, and the later waves need less."""
+    suspects = [each for each in comparisons if each.is_open and looks_like_change(each.pairs)]
+    if suspects and seconds > 0:
+        pair(suspects, Budget(seconds, most_seconds=seconds))
 
 
 def _screen(comparison: Comparison, affected: Affected) -> None:

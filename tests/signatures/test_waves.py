@@ -61,8 +61,23 @@ def test_when_all_differ_the_simplest_with_each_difference_come_first_and_the_re
     seen = case(differences, W299=1)
     assert seen.waves[0][:2] == [CALLS[299], CALLS[250]]
     assert seen.seconds <= 240 and not seen.not_done
-    timed = {name for wave in seen.waves for name in wave}
+    timed = {each.series.name for each in seen.comparisons if each.samples}
     assert {name for name, row in seen.rows.items() if row == NOT_TIMED} == {*CALLS} - timed
+
+
+def test_when_many_differ_the_others_get_one_pair_each_and_those_with_new_code_come_first():
+    code = WRAPPER | {"generated code": ["C of Sum"]}
+    seen = case(dict.fromkeys(CALLS, WRAPPER) | dict.fromkeys(CALLS[-9:], code), seconds_each=2)
+    assert seen.waves[1][:8] == CALLS[-8:] and sum(map(len, seen.waves)) > 100
+    for each in seen.comparisons:
+        each.pairs.log_ratios[:] = [0.01] * len(each.samples)
+    assert [each.series.name for each in seen.comparisons if each.is_open] == [CALLS[0], CALLS[-9]]
+
+
+def test_the_others_get_a_look_even_if_the_witnesses_have_taken_the_usual_time():
+    seen = case({n: {"graph": [str(min(place, 35))]} for place, n in enumerate(CALLS)})
+    assert len(seen.waves[0]) == 36 and seen.rows[CALLS[40]] != NOT_TIMED
+    assert seen.rows[CALLS[70]] == NOT_TIMED and not seen.not_done
 
 
 def test_a_budget_that_is_large_enough_times_all():
