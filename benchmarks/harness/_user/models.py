@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..libraries import pymc, pytensor
+from ..unsupported import Skip
 from . import built
 from .built import Built, Unusable
 from .graph import UserGraph
@@ -57,6 +58,7 @@ class PymcModel(ModelGraph):
 
     graph = None  # type: ignore[assignment]
     _backends = ("c", "numba", "jax")
+    skips = [Skip(None, "no PyMC since 5.19 runs on a PyTensor", before="2.26.1")]
 
     def __init_subclass__(cls) -> None:
         code = inspect.unwrap(cls.build_model).__code__
