@@ -134,3 +134,9 @@ def test_a_fault_in_a_model_is_reported_with_its_line(shell, source, complaint):
     (shell.folder / "model.py").write_text(source)
     done = shell.bench("check", "3.1.2", "--workload", "model.py", "--backend", "jax")
     assert done.returncode == 2 and complaint in done.stderr
+
+
+def test_the_suites_models_are_skipped_where_no_pymc_runs(on_release):
+    models = Selection(patterns=["^pymc_models"])
+    assert all("no PyMC" in series.skip for series in models.of(on_release("2.26.0")))
+    assert not any(series.skip for series in models.of(on_release("2.26.3")))
