@@ -56,7 +56,8 @@ def of(measurer: Measurer, commits: Sequence[str], chosen: Sequence[Series]) -> 
         except (UnavailableError, UnbuildableError):
             progress.step(f"{measurer.history.label(commit)} does not install")
             continue
-        is_first, is_edited = source is None, source != (source := measurer.source(target))
+        last, source = source, measurer.source(target)
+        is_first, is_edited = last is None, source != last
         after = measurer.signatures(target, signed)
         differing = {} if is_first else _differing(signed, before, after, is_edited)
         for series, line in lines.items():

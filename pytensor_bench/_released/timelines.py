@@ -139,12 +139,14 @@ class _InPlace(ResultStore):
         self._records = [record for stored in timeline.records.values() for record in stored]
 
     def records(self) -> list[Record]:
-        return [replace(record) for record in self._records]
+        return self._records
 
     @contextlib.contextmanager
     def editing(self, record: Record) -> Iterator[Notes]:
         yield record.notes
         record.save_notes()
+        # A job reads its timeline anew only from other records.
+        self._records = [replace(each) for each in self._records]
 
 
 def _job(timeline: Timeline, sources: Sources, chosen: Sequence[Series], *settings: Any) -> Job:

@@ -1,11 +1,13 @@
 """Every public name of a release can still be imported, and called as it was then."""
 
 import importlib
+import math
 import pkgutil
 from pathlib import Path
 
 import pytest
 
+from pytensor_bench._jobs.confirm import Confirmer
 from pytensor_bench._measure.worker_pool import WorkerPool
 from pytensor_bench._store.watch_state import WatchState
 from pytensor_bench._system import cache
@@ -77,3 +79,20 @@ def test_the_released_way_to_read_a_history_gives_its_own_types(made):
     [entry] = blame.groups(found)[0].entries
     acceptance = accepted.Acceptance(made.commits[1][:8], "why")
     assert accepted.Accepted((acceptance,)).reason_for(entry, history) == "why"
+
+
+def test_the_released_confirmer_keeps_the_pairs_that_are_settled(made, monkeypatch):
+    from pytensor_bench.histories.history import CommitHistory
+    from pytensor_bench.tracking import confirming, records, timeline
+
+    for place in range(2):
+        made.store(place, {"a.B.time_c": [1, 2].__getitem__}, range(place))
+    stored = timeline.Timeline(CommitHistory(str(made.repo)), records.read_all(made.results))
+    asked = []
+    monkeypatch.setattr(Confirmer, "_sides", lambda self, *commits: asked.append(commits))
+    chosen = list(stored.series.values())
+    confirmer = confirming.Confirmer(stored, None, chosen, made.commits, math.inf)
+    confirmer.judge_steps()
+    assert not asked
+    confirmer.tie_to_anchors()
+    assert set(asked) <= {tuple(made.commits[:2])}
