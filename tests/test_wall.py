@@ -88,6 +88,7 @@ def test_a_package_imports_only_those_before_it(package):
 @pytest.mark.parametrize("package", ["_model", "_stats", "_analysis"])
 def test_what_is_pure_can_reach_no_file_clock_or_process(package):
     standard = ("collections", "copy", "dataclasses", "functools", "math", "statistics", "typing")
+    standard += ("itertools",)
     own = ("_model", "_stats", "_analysis", "_system.units", *STORED_TYPES)
     allowed = tuple(f"{name}." for name in (*standard, *(f"pytensor_bench.{each}" for each in own)))
     names = {name for path in (HOST / package).rglob("*.py") for name in imports(path)}

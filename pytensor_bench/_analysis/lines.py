@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pytensor_bench._analysis.changes import Trend
 from pytensor_bench._analysis.timeline import Point, Timeline
-from pytensor_bench._measure.survey import Line
+from pytensor_bench._model.line import Line
 from pytensor_bench._model.series import Series
 from pytensor_bench._stats.pairs import Pairs, is_undecided
 from pytensor_bench._stats.unfinished import looks_like_change

@@ -2,11 +2,11 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from pytensor_bench._measure import priorities
 from pytensor_bench._measure.measurer import Measurer
 from pytensor_bench._measure.signer import holds_pytensor
+from pytensor_bench._model.line import Line
 from pytensor_bench._model.series import Series
 from pytensor_bench._model.signature import COMPILER, UNKNOWN, Signature, differences
 from pytensor_bench._system import console
@@ -18,18 +18,7 @@ _LARGE_SELECTION = 100
 # In a large selection, all the calls that a commit changes are timed if they are no more.
 _FEW_CALLS = 25
 
-# Commits in a row on which a series runs identical code.
-Stretch = list[str]
 _Differences = dict[str, list[str]]
-
-
-@dataclass(frozen=True)
-class Line:
-    """One series along the commits that install."""
-
-    stretches: list[Stretch]
-    # The positions of those that are to have a value.
-    timed: set[int]
 
 
 def is_large(chosen: Sequence[Series]) -> bool:
@@ -42,7 +31,7 @@ def is_slow(series: Series) -> bool:
 
 
 def of(measurer: Measurer, commits: Sequence[str], chosen: Sequence[Series]) -> dict[Series, Line]:
-    """It is empty if no commit installs."""
+    """Commits that don't install are left out. It is empty if none does."""
     large = is_large(chosen)
     passed_over = {series for series in chosen if large and is_slow(series)}
     signed = [series for series in chosen if series not in passed_over]
