@@ -33,9 +33,8 @@ class StoredLine:
         return {k for k, each in enumerate(self.line.stretches) if self._points.keys() & each}
 
     def unpaired(self) -> list[Link]:
-        timed = sorted(self.line.timed)
-        running = [position for position in timed if not self._fails(position)]
-        spans = [*itertools.pairwise(timed), *itertools.pairwise(running)]
+        running = [position for position in sorted(self.line.timed) if not self._fails(position)]
+        spans = [*self._spans(), *itertools.pairwise(running)]
         # Changes that are each too small to be seen add up between the ends.
         spans += [(running[0], running[-1])] if running[2:] else []
         return [

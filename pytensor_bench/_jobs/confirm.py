@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 
 from pytensor_bench._analysis import changes
 from pytensor_bench._analysis.changes import Suspects
+from pytensor_bench._analysis.lines import Ends, is_suspect
 from pytensor_bench._analysis.timeline import Point, Timeline
 from pytensor_bench._jobs.job import Job
 from pytensor_bench._measure import pairing
 from pytensor_bench._measure.pairing import Budget, Comparison
 from pytensor_bench._measure.target import Target
 from pytensor_bench._stats.pairs import REPORT_ERROR_RATE, Pairs, is_undecided
-from pytensor_bench._stats.unfinished import looks_like_change
 from pytensor_bench._system import console
 from pytensor_bench._system.errors import UnavailableError, UnbuildableError
 from pytensor_bench._system.units import count
@@ -25,7 +25,6 @@ REVISIONS_AT_ONCE = 9
 # A steady time is known to a fifth of the threshold, unless that takes more pairs than this.
 _PRECISION, _MOST_FOR_PRECISION = 5, 15
 
-_Link = tuple[Point, Point]
 _Rule = Callable[[Pairs], bool]
 
 
@@ -64,7 +63,7 @@ class Confirmer:
         """Go on past the deadline with each step, for as long as it looks like a change."""
 
         def wants_more(pairs: Pairs) -> bool:
-            return is_undecided(pairs) and (not pairs.log_ratios or looks_like_change(pairs))
+            return not pairs.log_ratios or is_suspect(pairs)
 
         timeline = self.job.timeline()
         steps = changes.worst_first(changes.trends(timeline, suspects))
@@ -91,7 +90,7 @@ class Confirmer:
     def _is_wanted(self, base: Point, head: Point) -> bool:
         return head.commit in self.commits or base.commit in self.commits
 
-    def _neighbours(self, timeline: Timeline) -> Iterator[_Link]:
+    def _neighbours(self, timeline: Timeline) -> Iterator[Ends]:
         """Each point that has a number, after the nearest one behind it that has."""
         for name, points in timeline.points.items():
             if timeline.series[name].role != "direct":
@@ -99,7 +98,7 @@ class Confirmer:
                 timed = (point for point in timed if not (point.twin and self.job.measurer.signer))
                 yield from ((point.previous_ok, point) for point in timed if point.previous_ok)
 
-    def pair(self, links: list[_Link], wants_more: _Rule) -> None:
+    def pair(self, links: list[Ends], wants_more: _Rule) -> None:
         """The points must be those of the job's timeline as it is now."""
         timeline = self.job.timeline()
         waiting = [link for link in links if self._is_waiting(timeline, link, wants_more)]
@@ -118,7 +117,7 @@ class Confirmer:
             }
             self._settle(comparisons, seconds)
 
-    def _is_waiting(self, timeline: Timeline, link: _Link, wants_more: _Rule) -> bool:
+    def _is_waiting(self, timeline: Timeline, link: Ends, wants_more: _Rule) -> bool:
         """Another machine's pairs stand if they have a verdict, and can't be added to."""
         best = timeline.pairs_between(*link)
         if best is None or not wants_more(best):
@@ -128,7 +127,7 @@ class Confirmer:
     def _machine(self, head: Point) -> str:
         return self.job.machine["machine"] if self.job.machine else head.record.machine
 
-    def _settle(self, comparisons: dict[_Link, Comparison], seconds: float) -> None:
+    def _settle(self, comparisons: dict[Ends, Comparison], seconds: float) -> None:
         asked = list(comparisons.values())
         labels = dict.fromkeys(side.label for each in asked for side in (each.base, each.head))
         console.note(f"Pairing {count(len(asked), 'step')} on {', '.join(labels)}")
@@ -142,7 +141,7 @@ class Confirmer:
     def _comparison(
         self,
         timeline: Timeline,
-        link: _Link,
+        link: Ends,
         targets: tuple[Target, Target],
         error_rate: float,
         wants_more: _Rule,
@@ -171,7 +170,7 @@ class Confirmer:
             return None
 
 
-def store_pairs(job: Job, pairs: Mapping[_Link, Pairs]) -> None:
+def store_pairs(job: Job, pairs: Mapping[Ends, Pairs]) -> None:
     by_file = defaultdict(list)
     for link in pairs:
         by_file[link[1].record.path].append(link)
@@ -183,12 +182,12 @@ def store_pairs(job: Job, pairs: Mapping[_Link, Pairs]) -> None:
                 notes.pairs.setdefault(base.commit, {})[head.series] = pairs[base, head]
 
 
-def _batches(links: list[_Link], commits: Sequence[str]) -> list[list[_Link]]:
+def _batches(links: list[Ends], commits: Sequence[str]) -> list[list[Ends]]:
     """The newest first."""
     by_head = defaultdict(list)
     for link in links:
         by_head[link[1].commit].append(link)
-    batches: list[list[_Link]] = []
+    batches: list[list[Ends]] = []
     needed: set[str] = set()
     for commit in filter(by_head.get, reversed(commits)):
         own = {point.commit for link in by_head[commit] for point in link}

@@ -80,6 +80,11 @@ class Sweep:
 
     def _follow(self, chosen: list[Series], deadline: float) -> None:
         confirmer = Confirmer(self._job, self._commits, deadline)
+        self._narrow(chosen, confirmer)
+        self._confirm(chosen, confirmer)
+
+    def _narrow(self, chosen: list[Series], confirmer: Confirmer) -> None:
+        deadline = confirmer.deadline
         while time.monotonic() < deadline:
             self._pair_once(chosen)
             confirmer.pair([s for each in self._stored(chosen) for s in each.steps()], _is_fresh)
@@ -89,8 +94,10 @@ class Sweep:
             console.note(f"Narrowing down the changes of {count(moved, 'series')}")
             for line, middles in halved:
                 line.timed.update(middles)
+
+    def _confirm(self, chosen: list[Series], confirmer: Confirmer) -> None:
         seen: set[tuple[str, str, str]] = set()
-        while time.monotonic() < deadline:
+        while time.monotonic() < confirmer.deadline:
             trends = self._job.trends()
             suspects = {
                 (head.series, base.commit, head.commit): (base, head)
