@@ -43,14 +43,17 @@ class Sweep:
     def follow_up(self, deadline: float, is_binding: bool) -> None:
         """Narrow and confirm what has moved. Half of any time that is left goes to the gaps.
 
-        A deadline that is not binding does not cut short the series that were surveyed.
+        A deadline that is not binding neither cuts short the series that were surveyed, nor
+        counts their time against the slow ones.
         """
         limit = deadline if is_binding else math.inf
         worst = {each.series: each.worst() for each in self._stored(self._lines)}
         slow = [s for s in worst if self._is_passed_over(s) and worst[s] < math.inf]
+        started = time.monotonic()
         self._follow([series for series in worst if series not in slow], limit)
+        extended = min(limit, deadline + time.monotonic() - started)
         for series in sorted(slow, key=worst.__getitem__, reverse=True):
-            self._follow([series], deadline)
+            self._follow([series], extended)
         halfway = (time.monotonic() + deadline) / 2
         gaps = self._gaps()
         while gaps and time.monotonic() < halfway:

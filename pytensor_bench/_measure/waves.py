@@ -120,7 +120,9 @@ def settle(
         while waiting and (left := end - clock()) > budgets.SECONDS_FOR_EACH:
             wave = _wave(waiting, affected)
             waiting = [each for each in waiting if each not in wave]
-            _glance([by_series[series] for series in wave], affected, left, pair)
+            glanced = _glance([by_series[series] for series in wave], affected, left, pair)
+            for target, imported in glanced.items():
+                versions[target] |= imported
         _pursue(comparisons, most - (clock() - started), pair)
     return versions
 
@@ -131,15 +133,16 @@ def _wave(waiting: list[Series], affected: Affected) -> list[Series]:
     return [each for each in wave if _is_slow(each, affected) == _is_slow(wave[0], affected)]
 
 
-def _glance(wave: list[Comparison], affected: Affected, seconds: float, pair: _Pair) -> None:
+def _glance(wave: list[Comparison], affected: Affected, seconds: float, pair: _Pair) -> _Versions:
     """One pair each reaches several times as many series as a verdict for each would."""
     console.note(f"Timing {count(len(wave), 'more series')} briefly")
     for each in wave:
         _screen(each, affected)
         each.untimed, each.is_screened = None, True
-    pair(wave, Budget(seconds, most_seconds=seconds))
+    versions = pair(wave, Budget(seconds, most_seconds=seconds))
     for each in wave:
         each.untimed = None if each.samples else NOT_TIMED
+    return versions
 
 
 def _pursue(comparisons: Sequence[Comparison], seconds: float, pair: _Pair) -> None:

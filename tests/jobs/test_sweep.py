@@ -157,6 +157,18 @@ def test_a_slow_series_among_many_is_not_signed_at_each_commit_and_waits_for_tim
     assert found == {broken, step(project, "cold", "slower", commits[5])}
 
 
+@pytest.mark.parametrize("is_binding", [False, True])
+def test_quick_series_use_up_the_time_of_slow_ones_only_under_a_budget(monkeypatch, is_binding):
+    project = made([*MANY, "cold"])
+    project.series["cold"] = replace(project.series["cold"], caches="cold")
+    effects = [{"w0": 1}, dict.fromkeys(MANY, 2), {"cold": 2}, {"w0": 1}, {"w0": 1}]
+    commits = [project.repository.push(**each) for each in effects]
+    swept(project, is_binding=True)
+    monkeypatch.setattr("time.monotonic", lambda: project.machine.pairs_made)
+    found, _ = swept(project, deadline=project.machine.pairs_made + 50, is_binding=is_binding)
+    assert (step(project, "cold", "slower", commits[2]) in found) is not is_binding
+
+
 def test_a_second_run_times_nothing_and_one_that_was_cut_short_is_finished():
     project = made(MANY)
     commits = [project.repository.push(**EVERYTHING | {"w7": 1 + (n == 3)}) for n in range(9)]
