@@ -10,6 +10,7 @@ HOST = bundle.ROOT / "pytensor_bench"
 STORED_TYPES = (
     "_store.records.Record",
     "_store.records.Reading",
+    "_store.records.CodeChange",
     "_store.versions.Versions",
     "_store.records.SearchNote",
     "_store.accepted.Accepted",

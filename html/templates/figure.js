@@ -1,19 +1,8 @@
 // A workload's data as a Plotly figure.
 "use strict";
 
-const MOST_TICKS = 20;
-
-// Plotly reads some HTML in its labels.
-const asText = (text) => text.replace(/&/g, "&amp;").replace(/</g, "&lt;").replace(/>/g, "&gt;");
-
-// Plotly needs a colour itself, and not a variable that holds one for each theme.
-function colour(variable) {
-  const probe = document.body.appendChild(document.createElement("i"));
-  probe.style.color = `var(${variable})`;
-  const { color } = getComputedStyle(probe);
-  probe.remove();
-  return color;
-}
+const MOST_MACHINE_LABELS = 20;
+const STEP_MARKERS = { slower: ["triangle-up", "--bad"], faster: ["triangle-down", "--good"] };
 
 function linesFor(workload, show) {
   const wanted = {
@@ -25,137 +14,113 @@ function linesFor(workload, show) {
   return workload.lines.filter(wanted[show]);
 }
 
+const isSteady = (show) => show === "steady" || show === "gap";
+const unitOf = (line, show) => (show === "gap" ? "ratio" : line?.unit);
+
+function valuesOf(line, show) {
+  const values = isSteady(show) ? line.steady : line.raw;
+  return show === "gap" ? values.map((value) => value && value / line.direct) : values;
+}
+
+function stroke(style, width) {
+  return { color: colour(style.tint), width, dash: style.dashes.map((each) => `${each}px`).join(",") || "solid" };
+}
+
 function lineTrace(line, style, show, commits) {
-  const isSteady = show === "steady" || show === "gap";
-  const values = isSteady ? line.steady : line.raw;
-  const breaks = new Set(isSteady ? line.chainStarts : []);
-  const [x, y, margins, text] = [[], [], [], []];
+  const values = valuesOf(line, show);
+  const breaks = new Set(isSteady(show) ? line.chainStarts : []);
+  const [x, y, margins, text, customdata] = [[], [], [], [], []];
   line.places.forEach((place, i) => {
-    if (breaks.has(place)) [x, y, margins, text].forEach((list) => list.push(null));
-    const value = values[i] && values[i] / (show === "gap" ? line.direct : 1);
+    if (breaks.has(place)) [x, y, margins, text, customdata].forEach((list) => list.push(null));
+    const { label, date, subject, page } = commits[place];
     x.push(place);
-    y.push(value);
-    margins.push((value * line.margins[i]) / 1e4);
-    text.push(asText(`${commits[place].label}: ${commits[place].subject.slice(0, 70)}`));
+    y.push(values[i]);
+    margins.push((values[i] * line.margins[i]) / 1e4);
+    text.push(asLines(`${line.implementation}: ${quantity(values[i] ?? 0, unitOf(line, show))}`, `${label}, ${date}`, subject));
+    customdata.push(page);
   });
-  const tint = colour(style.tint);
-  const amount = show === "gap" ? "%{y:.3r}x" : `%{y:.4s}${suffix(line.unit)}`;
   return {
-    x,
-    y,
-    text,
-    name: asText(line.implementation),
+    ...{ x, y, text, customdata, name: asText(line.implementation), hoverinfo: "text" },
     mode: "lines+markers",
-    line: { color: tint, width: 2, dash: style.isDotted ? "dot" : "solid" },
-    marker: { size: x.length > 200 ? 3 : 7 },
-    error_y: { array: margins, visible: isSteady, thickness: 1, width: x.length > 200 ? 0 : 3 },
-    hovertemplate: `${amount}<br>%{text}`,
+    line: stroke(style, 2),
+    marker: { size: x.length > 60 ? 3 : 6 },
+    error_y: { array: margins, visible: isSteady(show), thickness: 1, width: x.length > 60 ? 0 : 3 },
   };
 }
 
 // Direct code holds no PyTensor, so its steady time is one level.
 function directTrace(implementation, seconds, style, commits) {
   return {
-    x: [0, commits.length - 1],
+    x: [-1, commits.length],
     y: [seconds, seconds],
     name: asText(implementation),
     mode: "lines",
-    line: { color: colour(style.tint), width: 1.5, dash: "dot" },
-    hovertemplate: "%{y:.3s}s",
+    line: stroke(style, 1.5),
+    hoverinfo: "skip",
+  };
+}
+
+function stepTrace(lines, show) {
+  const steps = lines
+    .flatMap((line) => {
+      const values = valuesOf(line, show);
+      return line.steps.map((step) => ({ ...step, line, y: values[line.places.indexOf(step.place)] }));
+    })
+    .filter((step) => step.y);
+  return {
+    name: "confirmed steps",
+    x: steps.map((step) => step.place),
+    y: steps.map((step) => step.y),
+    text: steps.map((step) => asLines(`${step.line.implementation} is ${step.text[0]}`, ...step.text.slice(1))),
+    customdata: steps.map((step) => step.page),
+    hoverinfo: "text",
+    mode: "markers",
+    marker: {
+      size: 16,
+      symbol: steps.map((step) => STEP_MARKERS[step.verdict][0]),
+      color: steps.map((step) => colour(STEP_MARKERS[step.verdict][1])),
+      line: { color: colour("--card"), width: 1 },
+    },
   };
 }
 
 function failureTrace(lines, commits) {
-  const failures = lines.flatMap((line) =>
-    line.failures.filter((each) => each.status !== "skipped").map((each) => ({ line, ...each })),
-  );
+  const failures = lines.flatMap((line) => line.failures.map((each) => ({ line, ...each })));
   return {
+    name: "failures",
     x: failures.map((each) => each.place),
     y: failures.map(() => 0.04),
     yaxis: "y2",
-    text: failures.map(({ line, place, reason }) =>
-      asText(`${line.implementation} on ${commits[place].label}: ${reason?.slice(0, 90)}`),
-    ),
+    text: failures.map(({ line, place, reason }) => asLines(`${line.implementation} on ${commits[place].label}`, reason)),
+    customdata: failures.map((each) => commits[each.place].page),
+    hoverinfo: "text",
     mode: "markers",
     marker: { symbol: "x", size: 11, color: colour("--bad") },
-    hovertemplate: "%{text}<extra></extra>",
   };
 }
 
-function suffix(unit) {
-  return { seconds: "s", bytes: "B" }[unit] ?? "";
-}
-
-function marks(lines, commits) {
-  const eras = commits.map((commit, place) => [place, commit.era]).filter(([, era]) => era);
-  const newEras = eras.filter(([, era], i) => i && era !== eras[i - 1][1]);
-  const newMachines = new Map(lines.flatMap((line) => line.machines.slice(1)));
-  const mark = (x, dash, text, textposition) => ({
-    type: "line",
-    ...{ x0: x, x1: x, y0: 0, y1: 1, yref: "paper", layer: "below" },
-    line: { color: colour("--quiet"), width: 1, dash },
-    label: {
-      ...{ text: asText(text), textposition, textangle: 0, xanchor: "left" },
-      font: { size: 11, color: colour("--quiet") },
-    },
-  });
-  // Where every revision is a release, the axis says so already.
-  const releases = commits.every((commit) => commit.isRelease) ? [] : [...commits.entries()];
-  return [
-    ...newEras.map(([place, era]) => mark(place - 0.5, "dash", `era ${era}`, "end")),
-    ...[...newMachines].map(([place, name]) =>
-      mark(place - 0.5, "dot", newMachines.size > MOST_TICKS ? "" : name, "start"),
-    ),
-    ...releases
-      .filter(([, commit]) => commit.isRelease)
-      .map(([place, commit]) => mark(place, "solid", commit.label, "middle")),
-  ];
+function machineMarks(lines) {
+  const changes = new Map(lines.flatMap((line) => line.machines.slice(1)));
+  const label = (name) => (changes.size > MOST_MACHINE_LABELS ? "" : name);
+  return [...changes].map(([place, name]) => verticalLine(place - 0.5, "dot", label(name), "start"));
 }
 
 function figure(workload, commits, { show, hidden, range, isLinear }, width) {
   const lines = linesFor(workload, show).filter((line) => !hidden.has(line.implementation));
   const direct = Object.entries(show === "steady" ? workload.direct : {});
-  const data = [
+  const traces = [
     ...lines.map((line) => lineTrace(line, workload.styles[line.implementation], show, commits)),
     ...direct
       .filter(([name]) => !hidden.has(name))
       .map(([name, seconds]) => directTrace(name, seconds, workload.styles[name], commits)),
-    failureTrace(lines, commits),
   ];
   const isInView = (trace, x) => trace.mode === "lines" || (x >= range[0] && x <= range[1]);
-  const inView = (trace) => trace.y.filter((y, i) => y !== null && isInView(trace, trace.x[i]));
-  const found = data.slice(0, -1).flatMap(inView);
-  const values = found.length ? found : [1];
-  const [low, high] = [Math.min(...values), Math.max(...values)];
+  const found = traces.flatMap((trace) => trace.y.filter((y, i) => y !== null && isInView(trace, trace.x[i])));
+  const [low, high] = found.length ? [Math.min(...found), Math.max(...found)] : [1, 1];
   const isLog = !isLinear && low > 0;
-  const stride = Math.ceil((range[1] - range[0] + 1) / Math.min(MOST_TICKS, width / 55));
-  const ticks = [...commits.keys()].filter((place) => (range[1] - place) % stride === 0);
-  const axis = { gridcolor: colour("--line"), zeroline: false, automargin: true };
-  const layout = {
-    xaxis: {
-      ...axis,
-      range: [range[0] - 0.4, range[1] + 0.4],
-      tickvals: ticks,
-      ticktext: ticks.map((place) => asText(commits[place].label)),
-      showgrid: false,
-    },
-    yaxis: {
-      ...axis,
-      type: isLog ? "log" : "linear",
-      // At least a fifth each way, so that flat code looks flat.
-      range: isLog ? [Math.log10(low / 1.25), Math.log10(high * 1.2)] : [Math.min(0, low), high * 1.1],
-      dtick: isLog && high / low > 5 ? (high / low > 300 ? 1 : "D2") : undefined,
-      tickformat: show === "gap" ? ",.3~r" : ".3~s",
-      ticksuffix: show === "gap" ? "x" : suffix(lines[0]?.unit),
-      fixedrange: true,
-    },
-    yaxis2: { overlaying: "y", range: [0, 1], visible: false, fixedrange: true },
-    shapes: marks(lines, commits),
-    showlegend: false,
-    margin: { l: 10, r: 10, t: 24, b: 10 },
-    font: { color: colour("--quiet"), family: "system-ui, sans-serif" },
-    paper_bgcolor: "rgba(0,0,0,0)",
-    plot_bgcolor: "rgba(0,0,0,0)",
-  };
-  return { data, layout, config: { responsive: true, displayModeBar: false, doubleClick: false } };
+  // At least a fifth each way, so that flat code looks flat.
+  const values = isLog ? [low / 1.25, high * 1.2] : [Math.min(0, low), Math.max(0, high) * 1.1 || 1];
+  const unit = unitOf(linesFor(workload, show)[0], show);
+  const layout = layoutFor(commits, { range, values, isLog, unit, width, marks: machineMarks(lines) });
+  return [[...traces, stepTrace(lines, show), failureTrace(lines, commits)], { ...layout, width }];
 }

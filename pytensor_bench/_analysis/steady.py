@@ -4,7 +4,7 @@ import math
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pytensor_bench._analysis.timeline import Point
 from pytensor_bench._stats.estimates import Estimate
@@ -14,7 +14,7 @@ from pytensor_bench._stats.pairs import ROW_ERROR_RATE
 _LONE_PAIR = 0.03
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Level:
     """Relative to `root`, the first point of an unbroken chain of pairs."""
 
@@ -24,6 +24,8 @@ class Level:
     # Of the last link alone.
     own_variance: float = 0.0
     link: Estimate | None = None
+    # Where that link starts.
+    start: "Level | None" = field(default=None, repr=False)
 
     @property
     def margin(self) -> float:
@@ -39,7 +41,7 @@ def level_of(point: Point, links: Iterable[tuple[Level, Estimate]]) -> Level:
         own = link.standard_error**2
         if level.root is point or start.variance + own < level.variance:
             log, variance = start.log + link.centre, start.variance + own
-            level = Level(start.root, log, variance, own, link)
+            level = Level(start.root, log, variance, own, link, start)
     return level
 
 

@@ -9,7 +9,7 @@ from pytensor_bench._model.ancestry import Ancestry
 from pytensor_bench._model.finding import Finding
 from pytensor_bench._model.series import Series
 from pytensor_bench._stats.pairs import Pairs, is_undecided, judge
-from pytensor_bench._store.records import Reading, Record, SearchNote
+from pytensor_bench._store.records import CodeChange, Reading, Record, SearchNote
 
 
 @dataclass(slots=True, eq=False)
@@ -57,6 +57,11 @@ class Point:
         """The nearest point behind it that ran, if both run identical code."""
         near = self.previous_ok if self.is_ok else None
         return near if near and self.signature and self.signature == near.signature else None
+
+    def code_change(self, base: str) -> CodeChange | None:
+        """What differs from its code on that commit, if this has been looked at."""
+        found = self.record.notes.code.get(base, {}).get(self.series)
+        return found if found and found.version == self.reading.version else None
 
     def raw_ratio(self, base: "Point") -> float | None:
         before, after = base.reading.value, self.reading.value
@@ -130,6 +135,16 @@ class Timeline:
                         causes = [replace(c, series=name) for c in record.notes.causes[base][name]]
                         found[name].append(StoredSearch(base, record.commit, causes, note))
         return dict(found)
+
+    @cached_property
+    def ops(self) -> dict[str, list[str]]:
+        """By workload, the Ops in its graphs on the newest commit that lists any."""
+        records = (record for own in self.records.values() for record in own)
+        return {name: ops for record in records for name, ops in record.notes.ops.items()}
+
+    def behind(self, commit: str) -> str | None:
+        """The nearest commit with results along its first parents."""
+        return self._behind[commit]
 
     def old_finding(self, series: str, commit: str) -> Finding | None:
         """What a search of any version has laid on the commit, if it is still stored."""

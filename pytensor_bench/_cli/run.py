@@ -1,3 +1,4 @@
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,7 +9,7 @@ from pytensor_bench._analysis.timeline import Timeline
 from pytensor_bench._cli import projects
 from pytensor_bench._cli.options import Options
 from pytensor_bench._cli.publish import announce
-from pytensor_bench._jobs import spot_check
+from pytensor_bench._jobs import describe, spot_check
 from pytensor_bench._jobs.confirm import Confirmer
 from pytensor_bench._jobs.job import Job
 from pytensor_bench._jobs.sweep import Sweep
@@ -65,6 +66,9 @@ def run(names: Sequence[str], steps: int | None, confirm: bool, options: Options
         if confirm:
             deadline = time.monotonic() + _seconds_for_pairing(job, commits, names, options) - spent
             _confirm(job, commits, suspects, deadline, options)
+            describe.diff_steps(job, set(commits), deadline if options.budget else math.inf)
+            if not options.budget or time.monotonic() < deadline:
+                describe.list_ops(job, commits[-1])
             fault = spot_check.fault_among(job, commits[-1]) if sweep else None
         timeline = job.timeline()
         everything, own = ([each.name for each in part] for part in (selected, chosen))

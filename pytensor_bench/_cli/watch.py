@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pytensor_bench._bisect.explanations import Explainer
 from pytensor_bench._cli import conclusion, projects
 from pytensor_bench._cli.options import Options
+from pytensor_bench._jobs import describe
 from pytensor_bench._jobs.watch import Watch
 from pytensor_bench._model.series import Series
 from pytensor_bench._store.shards import Manifest
@@ -32,7 +33,10 @@ def watch(name: str | None, options: Options) -> int:
             selected = options.choose(asv_run.newest, suite, project.history.project)
             chosen = shard.share_of(selected, project.store.records(), tips)
             asv_run.list_benchmarks()
-            failure = _watch(project, asv_run, tips[0], chosen, deadline, options).run()
+            night = _watch(project, asv_run, tips[0], chosen, deadline, options)
+            failure = night.run()
+            if time.monotonic() < deadline:
+                describe.list_ops(night.job, tips[0])
         except BenchError as error:
             failure = str(error)
         everything, own = ([each.name for each in part] for part in (selected, chosen))

@@ -126,6 +126,7 @@ def _add_facts(notes: Notes, both: list[Notes]) -> None:
     notes.measured = max(filter(None, (each.measured for each in both)), default=None)
     notes.is_watched = any(each.is_watched for each in both)
     notes.versions = _best((i for each in both for i in each.versions.items()), lambda _, v: v)
+    notes.ops = _best((i for each in both for i in each.ops.items()), lambda _, v: (len(v), v))
     notes.costs = _best((i for each in both for i in each.costs.items()), lambda _, v: v)
 
 
@@ -136,6 +137,12 @@ def _add_measurements(notes: Notes, both: list[Notes], newness: Callable[[str, s
         lambda key, pairs: (newness(key[1], pairs.version), len(pairs.log_ratios), repr(pairs)),
     ).items():
         notes.pairs.setdefault(base, {})[series] = pairs
+
+    for (base, series), code in _best(
+        (item for each in both for item in _flat(each.code)),
+        lambda key, code: (newness(key[1], code.version), repr(code)),
+    ).items():
+        notes.code.setdefault(base, {})[series] = code
 
     searches = (
         (key, (note, each.causes[key[0]][key[1]]))

@@ -25,6 +25,7 @@ from pytensor_bench._system.errors import BenchError
 KEY = "pytensor_bench"
 FORMAT = 2
 _SINCE_FORMAT_2 = ("searches", "standing_versions", "started", "signatures", "copied")
+_SINCE_FORMAT_2 += ("ops", "code")
 UPDATE_ADVICE = "Run `asv update`, with the same --config, to convert all such files."
 DAMAGE = formats.DAMAGE
 _outcome = functools.lru_cache(maxsize=1024)(Outcome)
@@ -39,6 +40,16 @@ class SearchNote:
     verdict: str | None = None
     # The end whose stored failure, or success, did not repeat.
     flaky: str | None = None
+
+
+@dataclass(frozen=True)
+class CodeChange:
+    """How one series' code differs between two commits."""
+
+    version: str
+    # The aspects of its signature.
+    differs: tuple[str, ...]
+    diff: str
 
 
 @dataclass
@@ -67,6 +78,10 @@ class Notes:
     signatures: dict[str, str] = field(default_factory=dict)
     # For a value that was not measured on this commit, the identical one on which it was.
     copied: dict[str, str] = field(default_factory=dict)
+    # By workload, the Ops in its final graphs.
+    ops: dict[str, list[str]] = field(default_factory=dict)
+    # By the hash of an earlier commit, and then by series.
+    code: dict[str, dict[str, CodeChange]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, document: dict[str, Any], path: Path) -> "Notes":

@@ -21,7 +21,7 @@ from pytensor_bench._store.accepted import Accepted
 from pytensor_bench._system import console, storage
 from pytensor_bench._system.errors import BenchError
 from pytensor_bench._system.units import count
-from pytensor_bench.asv_bridge import _paired_graphs, _raw_steps, repos
+from pytensor_bench.asv_bridge import _paired_graphs, _raw_steps, _tracked_tests, repos
 from pytensor_bench.asv_bridge._ancestry import ancestry_of
 from pytensor_bench.site import _asv_notices, asv_pages, building
 from pytensor_bench.site._contents import Contents
@@ -90,12 +90,24 @@ def _build(conf: Any, repo: Any, range_spec: Any, pull: bool, scratch: Path) -> 
         history,
         left_out,
         getattr(conf, "is_example", False),
+        _address(conf),
+        _tracked_tests.as_options(conf),
     )
     building.build(scratch / "new", contents)
     asv_pages.adapt(scratch / "new", set(timeline.commits))
     _asv_notices.add(scratch / "new", draft.paired.tallies, contents)
     own_seconds = time.monotonic() - started - asv_seconds
     log.info(f"asv's pages took {asv_seconds:.1f} s, and pytensor-bench's {own_seconds:.1f} s")
+
+
+def _address(conf: Any) -> str | None:
+    address = getattr(conf, "site_url", None)
+    if address is not None and not str(address).startswith(("https://", "http://")):
+        raise BenchError(
+            'The config\'s "site_url" is not a web address. Give the one at which its site is '
+            'served, such as "https://example.org/commits/".'
+        )
+    return address
 
 
 def _why_left_out(history: History, commits: set[str]) -> str | None:

@@ -1,19 +1,16 @@
 """The line on each of asv's own pages that says whether its numbers are steady or raw."""
 
 import json
-import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from pytensor_bench._system.units import count
-from pytensor_bench.site import templates
 from pytensor_bench.site._contents import Contents, chart_of
 
 _RAW = "move with the machine's load, so a step in them confirms nothing"
 # These don't move with the machine's load, so they need no pairs.
 COUNTS = ("instructions", "nodes")
-_FILES = "asv-notice.js", "asv-notice.css"
 
 
 @dataclass
@@ -39,8 +36,6 @@ def add(site: Path, tallies: Mapping[str, Tally], contents: Contents) -> None:
     notices["regressions"] = [_of_regressions(contents), "Overview", "overview.html"]
     if contents.origin:
         notices = {n: [f"{contents.origin} {text}", *link] for n, (text, *link) in notices.items()}
-    for name in _FILES:
-        shutil.copyfile(templates.FOLDER / name, site / name)
     (site / "data/asv-notices.js").write_text(f"showNotices({json.dumps(notices)});\n", "ascii")
     tags = (
         '<link rel="stylesheet" href="asv-notice.css">'

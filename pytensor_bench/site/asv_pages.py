@@ -35,6 +35,7 @@ _LINK = '<li><a href="overview.html">Overview</a></li>'
 
 def adapt(site: Path, commits: set[str]) -> None:
     _thin_out_tags(site / "index.json", commits)
+    _free_the_back_button(site)
     path = site / "index.html"
     page = path.read_text(encoding="utf-8").replace(_NAVIGATION_END, _LINK + _NAVIGATION_END)
     try:
@@ -44,6 +45,14 @@ def adapt(site: Path, commits: set[str]) -> None:
     else:
         page = _REMOTE.sub(lambda found: f'{found[1]}="vendor/{_LOCAL_NAMES[found[2]]}"', page)
     path.write_text(page, encoding="utf-8")
+
+
+def _free_the_back_button(site: Path) -> None:
+    """These pages add their sort order to the address as they load, which Back would undo."""
+    for name in ("regressions.js", "summarylist.js"):
+        script = (site / name).read_text("utf-8")
+        mended = re.sub(r"location\.hash = (.*);", r"location.replace(\1);", script)
+        (site / name).write_text(mended, "utf-8")
 
 
 def _thin_out_tags(path: Path, commits: set[str]) -> None:

@@ -5,8 +5,11 @@ from typing import Any
 
 import jinja2
 
+from pytensor_bench._analysis import blame
 from pytensor_bench._measure.backends import BACKENDS
+from pytensor_bench._revisions import releases
 from pytensor_bench._system import bundle, console, units
+from pytensor_bench.site import _contents
 
 FOLDER = bundle.HTML / "templates"
 
@@ -23,10 +26,21 @@ def _environment() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        auto_reload=False,
         finalize=lambda value: console.printable(value) if type(value) is str else value,
     )
-    wording = (units.change, units.count, units.listing, units.quantity, units.times)
-    environment.globals |= {function.__name__: function for function in wording}
-    environment.globals["backends"] = BACKENDS
+    wording = (
+        units.change,
+        units.count,
+        units.first_of,
+        units.listing,
+        units.quantity,
+        units.times,
+    )
+    addresses = (_contents.chart_of, _contents.page_of)
+    environment.globals |= {function.__name__: function for function in (*wording, *addresses)}
+    environment.globals |= {"backends": BACKENDS, "titles": releases.TITLES}
+    environment.filters["from"] = lambda key, mapping: mapping.get(key)
+    environment.filters["by_commits"] = blame.groups
     environment.filters["kind"] = lambda block: type(block).__name__
     return environment
