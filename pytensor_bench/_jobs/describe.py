@@ -1,5 +1,6 @@
 """What the site shows of the code: each workload's Ops, and what a confirmed change did to it."""
 
+import re
 import time
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -18,7 +19,7 @@ from pytensor_bench._system.errors import UnavailableError, UnbuildableError
 from pytensor_bench._system.units import count
 
 # One edit can move hundreds of series, and the diffs are stored with the results.
-_SERIES_FOR_EACH_STEP, _LONGEST_DIFF = 8, 20_000
+_SERIES_FOR_EACH_STEP, _LONGEST_DIFF, _LONGEST_LINE = 8, 20_000, 200
 
 
 def list_ops(job: Job, commit: str) -> None:
@@ -85,12 +86,17 @@ def _diff(job: Job, base: str, points: list[Point], texts: _Texts) -> None:
     before, after = (texts.of(side, [job.series[p.series] for p in points]) for side in sides)
     for point in points:
         ends = before[point.series], after[point.series]
-        diff = signature_diff.diff(*ends)
-        if len(diff) > _LONGEST_DIFF:
-            diff = diff[:_LONGEST_DIFF].rpartition("\n")[0] + "\n... and more"
+        diff = _shortened(signature_diff.diff(*ends))
         change = CodeChange(point.reading.version, tuple(differences(*ends)), diff)
         with job.store.editing(point.record) as notes:
             notes.code.setdefault(base, {})[point.series] = change
+
+
+def _shortened(diff: str) -> str:
+    diff = re.sub(rf"(?m)^(.{{{_LONGEST_LINE}}}).+", r"\1 ...", diff)
+    if len(diff) <= _LONGEST_DIFF:
+        return diff
+    return diff[:_LONGEST_DIFF].rpartition("\n")[0] + "\n... and more"
 
 
 def _quickest(chosen: Sequence[Series]) -> list[Series]:
