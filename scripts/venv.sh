@@ -29,7 +29,7 @@ ensure_venv() {
     "$python" -m venv "$venv" ||
       fail "Could not make $venv. On Debian and Ubuntu, install python3-venv."
   fi
-  (cd "$root" && "$venv/bin/python" -m pip install -e ".${extra:+[$extra]}") >"$log" 2>&1 ||
+  (cd "$root" && "$venv/bin/python" -m pip install --no-compile -e ".${extra:+[$extra]}") >"$log" 2>&1 ||
     fail "pip could not install pytensor-bench. Check that the package index can be reached. Log: $log"
   cp "$root/pyproject.toml" "$stamp"
   cp "$root/pyproject.toml" "$venv/installed.toml"

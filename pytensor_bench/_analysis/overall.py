@@ -51,7 +51,7 @@ def main_line(timeline: Timeline) -> list[str]:
 
 def lines(timeline: Timeline, trends: Mapping[str, Trend]) -> dict[str, dict[str, Step]]:
     """By line, and then by commit, oldest first. A line has a step only where it has pairs."""
-    members = defaultdict(dict[str, Trend])
+    members: dict[str, dict[str, Trend]] = defaultdict(dict)
     for name, trend in trends.items():
         if line := line_of(timeline.series[name]):
             members[line][name] = trend

@@ -1,19 +1,19 @@
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from pytensor_bench._analysis import changes
 from pytensor_bench._analysis.changes import Suspects
 from pytensor_bench._analysis.timeline import Timeline
-from pytensor_bench._cli import projects
+from pytensor_bench._cli import first_look, projects
 from pytensor_bench._cli.options import Options
 from pytensor_bench._cli.publish import announce
 from pytensor_bench._jobs import describe, spot_check
 from pytensor_bench._jobs.confirm import Confirmer
 from pytensor_bench._jobs.job import Job
 from pytensor_bench._jobs.sweep import Sweep
-from pytensor_bench._measure import survey
+from pytensor_bench._measure import preparation, survey
 from pytensor_bench._model.series import Series, exit_code
 from pytensor_bench._revisions.history import History, ReleaseHistory
 from pytensor_bench._store.shards import Manifest
@@ -33,64 +33,95 @@ _PAIRING_OVER_MEASURING = 3
 _SECONDS_FOR_EACH_COMMIT = 10
 
 
+@dataclass(frozen=True)
+class _Done:
+    job: Job
+    suspects: Suspects = ()
+    # Of a sweep: its gaps, and why its results can't be trusted.
+    left_out: dict[str, int] | None = None
+    fault: str | None = None
+
+
 def run(names: Sequence[str], steps: int | None, confirm: bool, options: Options) -> int:
     project = projects.project_for(names, options)
     if not names:
         projects.name_the_default("run", options)
     with project.opened():
-        history, shard = project.history, options.shard
-        commits = _commits(history, names, steps)
+        commits = _commits(project.history, names, steps)
+        if confirm and steps is None and first_look.is_wanted(project, names, options):
+            done = _Done(first_look.take(project, commits, options))
+        else:
+            done = _measure(project, commits, names, confirm, options)
+        timeline = done.job.timeline()
+    return _report(project, commits, done, timeline, confirm, options)
+
+
+def _measure(
+    project: Project, commits: list[str], names: Sequence[str], confirm: bool, options: Options
+) -> _Done:
+    history, shard = project.history, options.shard
+    # The oldest may be of another era than the newest.
+    with preparation.in_background(history, [commits[:-1][:1]], project.conf.sources):
         asv_run = project.start(commits)
         suite = "full" if options.library else "core" if names else "quick"
         selected = options.choose(asv_run.newest, suite, history.project)
-        chosen = shard.share_of(selected, project.store.records(), commits)
-        _warn_of_undrawn(project, commits)
-        job = projects.job_for(project, asv_run, chosen, options, commits)
-        sweep = None
-        if options.only_affected:
-            asv_run.list_benchmarks()
-            sweep = Sweep(projects.carrier_for(job, asv_run, project), asv_run.keep, commits)
-            sweep.screen()
-        else:
-            missing = _missing(job.timeline(), asv_run.machine, commits, chosen)
-            projects.measure(asv_run, project, missing)
+    chosen = shard.share_of(selected, project.store.records(), commits)
+    _warn_of_undrawn(project, commits)
+    job = projects.job_for(project, asv_run, chosen, options, commits)
+    sweep = None
+    if options.only_affected:
+        asv_run.list_benchmarks()
+        sweep = Sweep(projects.carrier_for(job, asv_run, project), asv_run.keep, commits)
+        sweep.screen()
+    else:
+        missing = _missing(job.timeline(), asv_run.machine, commits, chosen)
+        projects.measure(asv_run, project, missing)
 
-        started = time.monotonic()
-        if sweep and confirm:
-            deadline = started + _seconds_for_pairing(job, commits, names, options)
-            sweep.follow_up(deadline, is_binding=bool(options.budget))
-        spent = time.monotonic() - started
-        if sweep:
-            sweep.spread()
-        suspects, fault = _raw_steps.suspects(job.timeline()), None
-        if confirm:
-            deadline = time.monotonic() + _seconds_for_pairing(job, commits, names, options) - spent
-            _confirm(job, commits, suspects, deadline, options)
-            describe.diff_steps(job, set(commits), deadline if options.budget else math.inf)
-            if not options.budget or time.monotonic() < deadline:
-                describe.list_ops(job, commits[-1])
-            fault = spot_check.fault_among(job, commits[-1]) if sweep else None
-        timeline = job.timeline()
-        everything, own = ([each.name for each in part] for part in (selected, chosen))
-        Manifest(shard.number, shard.total, "run", commits, everything, own).write(project.results)
-        if shard.total == 1:
-            project.publish()
+    started = time.monotonic()
+    if sweep and confirm:
+        deadline = started + _seconds_for_pairing(job, commits, names, options)
+        sweep.follow_up(deadline, is_binding=bool(options.budget))
+    spent = time.monotonic() - started
+    if sweep:
+        sweep.spread()
+    suspects, fault = _raw_steps.suspects(job.timeline()), None
+    if confirm:
+        deadline = time.monotonic() + _seconds_for_pairing(job, commits, names, options) - spent
+        _confirm(job, commits, suspects, deadline, options)
+        describe.code(job, commits, deadline if options.budget else math.inf)
+        fault = spot_check.fault_among(job, commits[-1]) if sweep else None
+    everything, own = ([each.name for each in part] for part in (selected, chosen))
+    Manifest(shard.number, shard.total, "run", commits, everything, own).write(project.results)
+    if shard.total == 1:
+        project.publish()
+    return _Done(job, suspects, sweep.left_out() if sweep else None, fault)
 
-    found = changes.worst_first(changes.trends(timeline, suspects))
+
+def _report(
+    project: Project,
+    commits: list[str],
+    done: _Done,
+    timeline: Timeline,
+    confirm: bool,
+    options: Options,
+) -> int:
+    assert done.job.machine
+    found = changes.worst_first(changes.trends(timeline, done.suspects))
     found = [change for change in found if change.after in set(commits)]
     measured = [
         record
         for commit in commits
         for record in timeline.records.get(commit, ())
-        if record.machine == asv_run.machine or (options.only_affected and record.notes.copied)
+        if record.machine == done.job.machine["machine"]
+        or (options.only_affected and record.notes.copied)
     ]
-    units = {series.name: series.unit for series in chosen}
-    report = _run.report(measured, units, found, history, sweep.left_out() if sweep else None)
+    units = {series.name: series.unit for series in done.job.chosen}
+    report = _run.report(measured, units, found, project.history, done.left_out)
     report.deliver(options.json_file, options.markdown_file)
-    if shard.total == 1:
+    if options.shard.total == 1:
         announce(project.site)
-    if fault:
-        console.note(f"error: {fault}")
+    if done.fault:
+        console.note(f"error: {done.fault}")
         return 2
     if any(change.verdict == "slower" for change in found):
         return 1
@@ -116,7 +147,8 @@ def _confirm(
     confirmer = Confirmer(job, set(commits), deadline)
     confirmer.judge_steps(suspects)
     confirmer.tie_to_anchors()
-    confirmer.place_beside_direct_code()
+    is_bounded = options.budget or _is_large_sweep(job, options)
+    replace(confirmer, deadline=deadline if is_bounded else math.inf).place_beside_direct_code()
     if options.budget:
         return
     if _is_large_sweep(job, options):

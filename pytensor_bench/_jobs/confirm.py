@@ -16,6 +16,7 @@ from pytensor_bench._measure import pairing
 from pytensor_bench._measure.pairing import Budget, Comparison
 from pytensor_bench._measure.target import Target
 from pytensor_bench._stats.pairs import REPORT_ERROR_RATE, Pairs, is_undecided
+from pytensor_bench._store.listing import described
 from pytensor_bench._system import console
 from pytensor_bench._system.errors import UnavailableError, UnbuildableError
 from pytensor_bench._system.units import count
@@ -24,6 +25,8 @@ from pytensor_bench._system.units import count
 REVISIONS_AT_ONCE = 9
 # A steady time is known to a fifth of the threshold, unless that takes more pairs than this.
 _PRECISION, _MOST_FOR_PRECISION = 5, 15
+# They share their processes, and an interruption loses them all.
+_WORKLOADS_AT_ONCE = 8
 
 _Rule = Callable[[Pairs], bool]
 
@@ -72,20 +75,29 @@ class Confirmer:
 
     def place_beside_direct_code(self) -> None:
         """Once for each workload. The steady times then say how the gap has moved."""
-        wanted = defaultdict(list)
+        wanted: dict[str, dict[str, list[Point]]] = defaultdict(lambda: defaultdict(list))
         for name, by_commit in self.job.timeline().points.items():
             series, points = self.job.series[name], by_commit.values()
             own = [point for point in points if point.is_ok and point.commit in self.commits]
             if series.role == "backend" and own and not any(point.standing for point in points):
-                wanted[own[-1].commit, series.workload].append(own[-1])
-        for (commit, _), newest in wanted.items():
-            if time.monotonic() > self.deadline:
-                return
-            members = [self.job.series[point.series] for point in newest]
-            if seconds := self.job.measurer.beside_direct(commit, members):
-                with self.job.store.editing(newest[0].record) as notes:
-                    notes.standings |= seconds
-                    notes.standing_versions |= dict.fromkeys(seconds, members[0].version)
+                wanted[own[-1].commit][series.workload].append(own[-1])
+        for commit, by_workload in wanted.items():
+            waiting = list(by_workload.values())
+            for start in range(0, len(waiting), _WORKLOADS_AT_ONCE):
+                if time.monotonic() > self.deadline:
+                    return
+                self._place(commit, waiting[start : start + _WORKLOADS_AT_ONCE])
+
+    def _place(self, commit: str, workloads: list[list[Point]]) -> None:
+        members = [self.job.series[point.series] for points in workloads for point in points]
+        seconds = self.job.measurer.beside_direct(commit, members)
+        for point, *_ in workloads:
+            series = self.job.series[point.series]
+            own = {n: s for n, s in seconds.items() if described(n).workload == series.workload}
+            if own:
+                with self.job.store.editing(point.record) as notes:
+                    notes.standings |= own
+                    notes.standing_versions |= dict.fromkeys(own, series.version)
 
     def _is_wanted(self, base: Point, head: Point) -> bool:
         return head.commit in self.commits or base.commit in self.commits
@@ -130,7 +142,7 @@ class Confirmer:
     def _settle(self, comparisons: dict[Ends, Comparison], seconds: float) -> None:
         asked = list(comparisons.values())
         labels = dict.fromkeys(side.label for each in asked for side in (each.base, each.head))
-        console.note(f"Pairing {count(len(asked), 'step')} on {', '.join(labels)}")
+        console._status(f"Pairing {count(len(asked), 'step')} on {', '.join(labels)}")
         pairs = {link: each.pairs for link, each in comparisons.items()}
         save = functools.partial(store_pairs, self.job, pairs)
         self.job.measurer.settle(asked, Budget(seconds, tries_all=False), save)

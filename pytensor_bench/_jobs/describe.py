@@ -1,9 +1,12 @@
 """What the site shows of the code: each workload's Ops, and what a confirmed change did to it."""
 
+import contextlib
 import re
 import time
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
+from multiprocessing.pool import ThreadPool
 
 from pytensor_bench._analysis import changes
 from pytensor_bench._analysis.timeline import Point
@@ -14,12 +17,48 @@ from pytensor_bench._measure.target import Target
 from pytensor_bench._model.series import Series
 from pytensor_bench._model.signature import WHOLE_GRAPH, Signature, differences
 from pytensor_bench._store.records import CodeChange
-from pytensor_bench._system import console
+from pytensor_bench._system import console, hardware
 from pytensor_bench._system.errors import UnavailableError, UnbuildableError
 from pytensor_bench._system.units import count
 
 # One edit can move hundreds of series, and the diffs are stored with the results.
 _SERIES_FOR_EACH_STEP, _LONGEST_DIFF, _LONGEST_LINE = 8, 20_000, 200
+
+
+_Texts = dict[str, Signature]
+
+
+@dataclass(frozen=True)
+class _Step:
+    base: str
+    # On the head.
+    points: list[Point]
+    sides: tuple[Target, Target]
+
+
+def code(job: Job, commits: Sequence[str], deadline: float) -> None:
+    """Store the Ops, and a diff for the calls that moved most at each confirmed step."""
+    if time.monotonic() > deadline:
+        return
+    steps = _lacking_diffs(job, commits)
+    wanted: dict[Target, dict[Series, None]] = defaultdict(dict)
+    for step in steps:
+        for side in step.sides:
+            wanted[side] |= dict.fromkeys(job.series[point.series] for point in step.points)
+    if steps:
+        console._status(f"Comparing the generated code at {count(len(steps), 'step')}")
+
+    def read(target: Target) -> _Texts:
+        is_late = time.monotonic() > deadline
+        return {} if is_late else Signer(is_quiet=True).texts(target, list(wanted[target]))
+
+    with ThreadPool(len(hardware.usable_cores())) as threads:
+        reading = threads.map_async(read, list(wanted), chunksize=1)
+        list_ops(job, commits[-1])
+        texts = dict(zip(wanted, reading.get(), strict=True))
+    for step in steps:
+        if all(texts[side] for side in step.sides):
+            _store_diffs(job, step, *(texts[side] for side in step.sides))
 
 
 def list_ops(job: Job, commit: str) -> None:
@@ -34,7 +73,7 @@ def list_ops(job: Job, commit: str) -> None:
     if not (chosen := _quickest([job.series[point.series] for point in points])):
         return
     found = (signer or Signer()).of(job.measurer.target(commit), chosen)
-    ops = defaultdict(set)
+    ops: dict[str, set[str]] = defaultdict(set)
     for series in chosen:
         ops[series.workload] |= found[series.name].parts.get("graph", {}).keys() - {WHOLE_GRAPH}
     if new := {w: sorted(own) for w, own in ops.items() if sorted(own) != timeline.ops.get(w)}:
@@ -42,54 +81,28 @@ def list_ops(job: Job, commit: str) -> None:
             notes.ops |= new
 
 
-def diff_steps(job: Job, commits: Collection[str], deadline: float) -> None:
-    """For the calls that moved most at each confirmed step."""
+def _lacking_diffs(job: Job, commits: Sequence[str]) -> list[_Step]:
     timeline, by_ends = job.timeline(), defaultdict(list)
     for step in changes.worst_first(job.trends()):
         series = job.series[step.series]
         is_call = series.role == "backend" and not series.needs_large_package
         if is_call and step.after in commits and step.verdict in ("slower", "faster"):
             by_ends[step.before, step.after].append(timeline.ends(step)[1])
-    lacking = {
-        (base, head): own
-        for (base, head), points in by_ends.items()
-        if (own := [p for p in points[:_SERIES_FOR_EACH_STEP] if not p.code_change(base)])
-    }
-    if lacking:
-        console.note(f"Comparing the generated code at {count(len(lacking), 'step')}")
-    texts = _Texts()
-    for base, head in sorted(lacking, key=lambda ends: job.ancestry.places[ends[1]]):
-        if time.monotonic() < deadline:
-            _diff(job, base, lacking[base, head], texts)
+    found = []
+    for (base, head), points in by_ends.items():
+        if own := [each for each in points[:_SERIES_FOR_EACH_STEP] if not each.code_change(base)]:
+            with contextlib.suppress(UnavailableError, UnbuildableError):
+                found.append(_Step(base, own, job.measurer.sides(base, head)))
+    return found
 
 
-class _Texts:
-    """The head of one step is often the base of the next, so the last revision's are kept."""
-
-    def __init__(self) -> None:
-        self._signer = Signer(is_quiet=True)
-        self._target: Target | None = None
-        self._known: dict[str, Signature] = {}
-
-    def of(self, target: Target, chosen: Sequence[Series]) -> dict[str, Signature]:
-        known = self._known if target == self._target else {}
-        found = self._signer.texts(target, [each for each in chosen if each.name not in known])
-        self._target, self._known = target, known | found
-        return self._known
-
-
-def _diff(job: Job, base: str, points: list[Point], texts: _Texts) -> None:
-    try:
-        sides = job.measurer.sides(base, points[0].commit)
-    except (UnavailableError, UnbuildableError):
-        return
-    before, after = (texts.of(side, [job.series[p.series] for p in points]) for side in sides)
-    for point in points:
-        ends = before[point.series], after[point.series]
+def _store_diffs(job: Job, step: _Step, base: _Texts, head: _Texts) -> None:
+    for point in step.points:
+        ends = base[point.series], head[point.series]
         diff = _shortened(signature_diff.diff(*ends))
         change = CodeChange(point.reading.version, tuple(differences(*ends)), diff)
         with job.store.editing(point.record) as notes:
-            notes.code.setdefault(base, {})[point.series] = change
+            notes.code.setdefault(step.base, {})[point.series] = change
 
 
 def _shortened(diff: str) -> str:

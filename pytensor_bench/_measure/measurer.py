@@ -14,6 +14,7 @@ from pytensor_bench._model.signature import Signature
 from pytensor_bench._revisions.history import History
 from pytensor_bench._stats import standings
 from pytensor_bench._system import cache, console
+from pytensor_bench._system.units import count
 from pytensor_bench.environments.eras import Era
 from pytensor_bench.environments.installs import common_era, ensure_install
 
@@ -70,14 +71,16 @@ class Measurer:
         return participant.outcome
 
     def beside_direct(self, commit: str, members: Sequence[Series]) -> dict[str, float]:
-        """The seconds of a call, for these series of one workload and its direct ones, if any."""
+        """The seconds of a call, for these series and their workloads' direct ones, if any."""
         target = self.target(commit)
         chosen = catalogue.with_direct(target, members)
-        if len(chosen) == len(members):
+        workloads = {series.workload for series in chosen if series.role == "direct"}
+        if not workloads:
             return {}
-        console.note(f"Timing {members[0].workload} beside its direct implementations")
-        [standing] = standings.rank(side_by_side.measure(target, chosen)[0])
-        return {row.series.name: row.seconds for row in standing.rows if row.seconds}
+        console._status(f"Timing {count(len(workloads), 'workload')} beside direct code")
+        timings, _ = side_by_side.measure(target, [s for s in chosen if s.workload in workloads])
+        rows = (row for standing in standings.rank(timings) for row in standing.rows)
+        return {row.series.name: row.seconds for row in rows if row.seconds}
 
     def checkpoint(self, first: str, last: str) -> Checkpoint:
         return Checkpoint(first, last, str(self._sources))

@@ -161,7 +161,7 @@ def settle(
         if not is_quiet:
             bound = "about" if budget.is_elastic else "at most"
             rest = f", {bound} {console.duration(left)} left" if 0 < left < math.inf else ""
-            console.note(f"Round {len(durations) + 1}: {len(chosen)} to pair{rest}")
+            console._status(f"Round {len(durations) + 1}: {len(chosen)} to pair{rest}")
         started = time.monotonic()
         try:
             is_open_ended = is_free or budget.is_elastic

@@ -63,7 +63,7 @@ class Signer:
 
     def _ask(self, target: Target, chosen: list[Series], keeps_texts: bool) -> dict[str, Signature]:
         if chosen and not self.is_quiet:
-            console.note(f"Reading the code of {count(len(chosen), 'series')} on {target.label}")
+            console._status(f"Reading the code of {count(len(chosen), 'series')} on {target.label}")
         by_layer = defaultdict(list)
         for series in chosen:
             by_layer[series.layer].append(series)

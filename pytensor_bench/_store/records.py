@@ -24,8 +24,15 @@ from pytensor_bench._system.errors import BenchError
 
 KEY = "pytensor_bench"
 FORMAT = 2
-_SINCE_FORMAT_2 = ("searches", "standing_versions", "started", "signatures", "copied")
-_SINCE_FORMAT_2 += ("ops", "code")
+_SINCE_FORMAT_2 = (
+    "searches",
+    "standing_versions",
+    "started",
+    "signatures",
+    "copied",
+    "ops",
+    "code",
+)
 UPDATE_ADVICE = "Run `asv update`, with the same --config, to convert all such files."
 DAMAGE = formats.DAMAGE
 _outcome = functools.lru_cache(maxsize=1024)(Outcome)

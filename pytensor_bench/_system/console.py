@@ -19,6 +19,11 @@ def note(message: str) -> None:
     print(prefix + printable(message), file=sys.stderr, flush=True)
 
 
+def _status(message: str) -> None:
+    """What is being done now. A display of stages shows it in its own line."""
+    getattr(sys.stderr, "show_status", note)(message)
+
+
 def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{seconds:.0f} s"
@@ -33,13 +38,18 @@ class Progress:
     def __init__(self, total: int) -> None:
         self._total = total
         self._done = 0
-        self._started = time.monotonic()
+        self._first_ended = 0.0
 
     def step(self, label: str) -> None:
         self._done += 1
+        if hasattr(sys.stderr, "show_status"):
+            return _status(label)
         line = f"[{self._done}/{self._total}"
-        if self._done < self._total:
-            pace = (time.monotonic() - self._started) / self._done
+        # The first step also builds and compiles what the others share, so it sets no pace.
+        if self._done == 1:
+            self._first_ended = time.monotonic()
+        elif self._done < self._total:
+            pace = (time.monotonic() - self._first_ended) / (self._done - 1)
             line += f", about {duration(pace * (self._total - self._done))} left"
         line = printable(f"{line}] {label}")
         if sys.stderr.isatty():

@@ -13,7 +13,9 @@ from pytensor_bench.environments.stacks import Stack
 _SETUP = """
 import sys, numpy, setuptools
 name, source = sys.argv[1:]
-extension = setuptools.Extension(name, [source], include_dirs=[numpy.get_include()])
+# Debug information takes a third of the time, and changes no code.
+options = {"include_dirs": [numpy.get_include()], "extra_compile_args": ["-g0"]}
+extension = setuptools.Extension(name, [source], **options)
 setuptools.setup(packages=[], ext_modules=[extension], script_args=["build_ext", "-b", "built"])
 """
 
@@ -59,7 +61,7 @@ def add_extensions(site: Path, stack: Stack) -> None:
 
 
 def _build_extension(site: Path, source: Path, stack: Stack, folder: Path) -> None:
-    console.note(f"Compiling {source} for {stack.era.name} (once for each change to it)")
+    console._status(f"Compiling {source} for {stack.era.name} (once for each change to it)")
     for path in (site / "pytensor").rglob("*.p[xy][dix]"):
         copy = folder / path.relative_to(site)
         copy.parent.mkdir(parents=True, exist_ok=True)

@@ -9,10 +9,14 @@ It runs as a script in the measured environment: OBJECTS SITE COMPILER ARGUMENT.
 
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+
+_COMMON_START = re.compile(rb"(#include .*\n)*?#include <numpy/arrayscalars.h>\n")
+_LINKING = ("-l", "-L", "-Wl,")
 
 
 def content_key(arguments: list[str], output: Path, site: Path) -> str:
@@ -36,13 +40,44 @@ def main(objects: str, site: str, compiler: str, *rest: str) -> int:
     if stored.exists():
         shutil.copy(stored, output)
         return 0
-    code = subprocess.call([compiler, *arguments])
+    headers = Path(objects).parent.with_name("headers") / Path(objects).name
+    shortcut = _precompiled(headers, Path(site), compiler, arguments)
+    is_done = shortcut and _succeeds([compiler, *shortcut, *arguments])
+    code = 0 if is_done else subprocess.call([compiler, *arguments])
     if code == 0:
         stored.parent.mkdir(parents=True, exist_ok=True)
         draft = stored.with_suffix(f".{os.getpid()}")
         shutil.copy(output, draft)
         draft.replace(stored)
     return code
+
+
+def _precompiled(folder: Path, site: Path, compiler: str, arguments: list[str]) -> list[str]:
+    """The options that spare g++ the headers with which each module starts: half of its time."""
+    place = arguments.index("-o")
+    output, rest = Path(arguments[place + 1]), arguments[:place] + arguments[place + 2 :]
+    sources = [each for each in rest if each.endswith(".cpp")]
+    start = _COMMON_START.match(Path(sources[0]).read_bytes()) if len(sources) == 1 else None
+    if not start or rest[0] != "-shared":
+        return []
+    flags = [each for each in rest[1:] if each not in sources and not each.startswith(_LINKING)]
+    key = hashlib.sha256(content_key(flags, output, site).encode() + start[0]).hexdigest()
+    header = folder / f"{key}.h"
+    built = header.with_suffix(".h.gch")
+    if not (header.exists() and built.exists()):
+        folder.mkdir(parents=True, exist_ok=True)
+        draft = header.with_suffix(f".{os.getpid()}")
+        draft.write_bytes(start[0])
+        draft.replace(header)
+        if not _succeeds([compiler, *flags, "-x", "c++-header", str(header), "-o", str(draft)]):
+            return []
+        draft.replace(built)
+    return ["-include", str(header)]
+
+
+def _succeeds(command: list[str]) -> bool:
+    """Quietly, since the plain command then gives the error."""
+    return subprocess.run(command, capture_output=True).returncode == 0
 
 
 if __name__ == "__main__":

@@ -39,7 +39,7 @@ def ensure_stack(era: Era) -> Stack:
 
     def build(folder: Path) -> None:
         python = interpreters.find(era.python)
-        console.note(f"Building the {era.name} environment on {python} (once; about 200 MB)")
+        console._status(f"Building the {era.name} environment on {python} (once; about 200 MB)")
         create_virtualenv(python, folder)
         pip_install(
             folder / "bin" / "python",

@@ -1,0 +1,102 @@
+"""What `run` does in a new workspace when it is told nothing: little, quickly, and every view."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from pytensor_bench._analysis.lines import Link, is_suspect
+from pytensor_bench._cli import projects
+from pytensor_bench._cli.options import Options
+from pytensor_bench._jobs import describe
+from pytensor_bench._jobs.confirm import Confirmer
+from pytensor_bench._jobs.first_pairs import FirstPairs
+from pytensor_bench._jobs.job import Job
+from pytensor_bench._measure import pairing, preparation
+from pytensor_bench._measure.catalogue import Selection
+from pytensor_bench._model.series import Series
+from pytensor_bench._stats.pairs import REPORT_ERROR_RATE, Pairs
+from pytensor_bench._store.shards import Manifest
+from pytensor_bench._system import console, progress
+from pytensor_bench.asv_bridge._project import Project
+from pytensor_bench.asv_bridge.running import Run
+from pytensor_bench.environments import eras
+
+_SUITE, _THRESHOLD = "quick", 0.1
+# An alarm among these series needs seven pairs. Only a slowdown is pursued beyond the most.
+_FEWEST_PAIRS, _MOST_PAIRS = 2, 8
+_BUILDING, _TIMING, _CONFIRMING = "Building", "Timing", "Confirming"
+_DIRECT, _DESCRIBING, _PUBLISHING = "Timing direct code", "Reading the code", "Publishing"
+# On two cores, from empty caches.
+_USUAL_SECONDS = {
+    _BUILDING: 60,
+    _TIMING: 30,
+    _CONFIRMING: 80,
+    _DIRECT: 8,
+    _DESCRIBING: 12,
+    _PUBLISHING: 3,
+}
+
+
+def is_wanted(project: Project, names: Sequence[str], options: Options) -> bool:
+    is_plain = replace(options, json_file=None, markdown_file=None) == Options()
+    return is_plain and not names and not project.store.records()
+
+
+def take(project: Project, commits: list[str], options: Options) -> Job:
+    console.note(
+        f"A first look: the {_SUITE} suite on {len(commits)} releases, for changes of "
+        f"{_THRESHOLD:.0%} or more."
+    )
+    with progress.stages(_USUAL_SECONDS) as stages:
+        stages.start(_BUILDING)
+        on_c = Selection(_SUITE, backends=["c"])
+        lanes = _by_era(project, commits)
+        with preparation.in_background(project.history, lanes, project.conf.sources, on_c):
+            asv_run = project.start(commits)
+            chosen = options.choose(asv_run.newest, _SUITE, project.history.project)
+            asv_run.list_benchmarks()
+        job = projects.job_for(project, asv_run, chosen, replace(options, threshold=_THRESHOLD))
+        stages.start(_TIMING)
+        _pair_once(job, project, asv_run, commits)
+        stages.start(_CONFIRMING)
+        confirmer = Confirmer(job, commits, math.inf)
+        _confirm(confirmer)
+        stages.start(_DIRECT)
+        confirmer.place_beside_direct_code()
+        stages.start(_DESCRIBING)
+        describe.code(job, commits, math.inf)
+        stages.start(_PUBLISHING)
+        names = [series.name for series in chosen]
+        Manifest(1, 1, "run", commits, names, names).write(project.results)
+        project.publish()
+    return job
+
+
+def _by_era(project: Project, commits: list[str]) -> list[list[str]]:
+    """The newest first in each."""
+
+    def era(commit: str) -> str:
+        return eras.fitting(project.history.revision(commit).version)[0].name
+
+    return [list(own) for _, own in itertools.groupby(reversed(commits), era)]
+
+
+def _pair_once(job: Job, project: Project, asv_run: Run, commits: list[str]) -> None:
+    """The pairs' samples are the raw values, so asv starts no process for those."""
+    links = [Link(series, *ends) for series in job.chosen for ends in itertools.pairwise(commits)]
+    error_rate = REPORT_ERROR_RATE / sum(link.series.role != "direct" for link in links)
+
+    def new_pairs(series: Series, across_eras: bool) -> Pairs:
+        return pairing.new_pairs(series, error_rate, across_eras, job.threshold)
+
+    FirstPairs(job, projects.measuring(asv_run, project), asv_run.keep, new_pairs)(links)
+
+
+def _confirm(confirmer: Confirmer) -> None:
+    def wants_more(pairs: Pairs) -> bool:
+        number = len(pairs.log_ratios)
+        is_pursued = number < _MOST_PAIRS or pairs.estimate.centre > 0
+        return number < _FEWEST_PAIRS or (is_suspect(pairs) and is_pursued)
+
+    confirmer.pair(list(confirmer._neighbours(confirmer.job.timeline())), wants_more)
