@@ -30,16 +30,20 @@ _DIRECT, _DESCRIBING, _PUBLISHING = "Timing direct code", "Reading the code", "P
 # On two cores, from empty caches.
 _USUAL_SECONDS = {
     _BUILDING: 60,
-    _TIMING: 30,
-    _CONFIRMING: 80,
-    _DIRECT: 8,
+    _TIMING: 35,
+    _CONFIRMING: 125,
+    _DIRECT: 12,
     _DESCRIBING: 12,
     _PUBLISHING: 3,
 }
+# Where it would take longer, speed-ups that come with other dependencies are left unconfirmed.
+# That leaves this share of the confirming.
+_MOST_SECONDS, _SHARE_IN_A_HURRY = 190, 0.65
 
 
 def is_wanted(project: Project, names: Sequence[str], options: Options) -> bool:
-    is_plain = replace(options, json_file=None, markdown_file=None) == Options()
+    usual = vars(Options(json_file=options.json_file, markdown_file=options.markdown_file))
+    is_plain = all((value or None) == (usual[n] or None) for n, value in vars(options).items())
     return is_plain and not names and not project.store.records()
 
 
@@ -60,8 +64,10 @@ def take(project: Project, commits: list[str], options: Options) -> Job:
         stages.start(_TIMING)
         _pair_once(job, project, asv_run, commits)
         stages.start(_CONFIRMING)
+        if is_hurried := stages.seconds_in_all() > _MOST_SECONDS:
+            stages.shorten(_SHARE_IN_A_HURRY)
         confirmer = Confirmer(job, commits, math.inf)
-        _confirm(confirmer)
+        _confirm(confirmer, is_hurried)
         stages.start(_DIRECT)
         confirmer.place_beside_direct_code()
         stages.start(_DESCRIBING)
@@ -93,10 +99,13 @@ def _pair_once(job: Job, project: Project, asv_run: Run, commits: list[str]) -> 
     FirstPairs(job, projects.measuring(asv_run, project), asv_run.keep, new_pairs)(links)
 
 
-def _confirm(confirmer: Confirmer) -> None:
+def _confirm(confirmer: Confirmer, is_hurried: bool) -> None:
     def wants_more(pairs: Pairs) -> bool:
-        number = len(pairs.log_ratios)
-        is_pursued = number < _MOST_PAIRS or pairs.estimate.centre > 0
-        return number < _FEWEST_PAIRS or (is_suspect(pairs) and is_pursued)
+        if not pairs.log_ratios:
+            return True
+        number, is_slower = len(pairs.log_ratios), pairs.estimate.centre > 0
+        if is_hurried and pairs.across_eras and not is_slower:
+            return False
+        return number < _FEWEST_PAIRS or (is_suspect(pairs) and (is_slower or number < _MOST_PAIRS))
 
     confirmer.pair(list(confirmer._neighbours(confirmer.job.timeline())), wants_more)

@@ -72,7 +72,7 @@ def list_ops(job: Job, commit: str) -> None:
     ]
     if not (chosen := _quickest([job.series[point.series] for point in points])):
         return
-    found = (signer or Signer()).of(job.measurer.target(commit), chosen)
+    found = (signer.of if signer else Signer().afresh)(job.measurer.target(commit), chosen)
     ops: dict[str, set[str]] = defaultdict(set)
     for series in chosen:
         ops[series.workload] |= found[series.name].parts.get("graph", {}).keys() - {WHOLE_GRAPH}

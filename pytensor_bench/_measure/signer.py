@@ -41,8 +41,14 @@ class Signer:
 
     def texts(self, target: Target, chosen: Sequence[Series]) -> dict[str, Signature]:
         """With texts in place of digests. They are large and seldom wanted, so none is kept."""
+        return self.afresh(target, chosen, keeps_texts=True)
+
+    def afresh(
+        self, target: Target, chosen: Sequence[Series], keeps_texts: bool = False
+    ) -> dict[str, Signature]:
+        """Without the cache, whose key takes seconds to work out on a new source."""
         listed = [catalogue.as_on(target, series) for series in chosen]
-        found = self._ask(target, [s for s in listed if holds_pytensor(s)], keeps_texts=True)
+        found = self._ask(target, [s for s in listed if holds_pytensor(s)], keeps_texts)
         return {s.name: _whole(target, s, found.get(s.name, Signature())) for s in listed}
 
     def _probed(self, target: Target, chosen: list[Series]) -> dict[str, Signature]:

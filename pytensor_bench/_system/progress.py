@@ -29,7 +29,7 @@ class Stages:
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         """`usual` has each stage's seconds on a usual machine."""
-        self._usual, self._stream, self._clock = usual, stream, clock
+        self._usual, self._stream, self._clock = dict(usual), stream, clock
         self._starts: dict[str, float] = {}
         self._status = ""
         self._shown = clock()
@@ -41,6 +41,10 @@ class Stages:
         self._starts[stage] = self._clock()
         self.show_status("")
 
+    def shorten(self, share: float) -> None:
+        """The stage that is running has only this share of its usual work."""
+        self._usual[list(self._starts)[-1]] *= share
+
     def show_status(self, message: str) -> None:
         self._status = message
         self._show()
@@ -49,6 +53,9 @@ class Stages:
         is_due = self._clock() - self._shown >= _SECONDS_BETWEEN_PIPED_LINES
         if self._starts and (is_due or self._stream.isatty()):
             self._show()
+
+    def seconds_in_all(self) -> float:
+        return self._clock() - min(self._starts.values()) + self.seconds_left()
 
     def seconds_left(self) -> float:
         """At the pace of the stages that have ended."""

@@ -77,7 +77,7 @@ def _changes(changes: Sequence[Finding], history: History) -> list[Block]:
     if open_ones := len(changes) - len(certain):
         blocks.append(
             f"{count(open_ones, 'more difference')} may be noise: pairing has not settled "
-            "them. The site lists them as unconfirmed."
+            "them. The site lists them as unconfirmed, and the same command goes on with them."
         )
     return blocks
 
