@@ -14,6 +14,7 @@ from pytensor_bench._jobs.first_pairs import FirstPairs
 from pytensor_bench._jobs.job import Job
 from pytensor_bench._measure import pairing, preparation
 from pytensor_bench._measure.catalogue import Selection
+from pytensor_bench._measure.signer import Signer
 from pytensor_bench._model.series import Series
 from pytensor_bench._stats.pairs import REPORT_ERROR_RATE, Pairs
 from pytensor_bench._store.shards import Manifest
@@ -29,16 +30,16 @@ _BUILDING, _TIMING, _CONFIRMING = "Building", "Timing", "Confirming"
 _DIRECT, _DESCRIBING, _PUBLISHING = "Timing direct code", "Reading the code", "Publishing"
 # On two cores, from empty caches.
 _USUAL_SECONDS = {
-    _BUILDING: 60,
+    _BUILDING: 70,
     _TIMING: 35,
     _CONFIRMING: 125,
     _DIRECT: 12,
-    _DESCRIBING: 12,
+    _DESCRIBING: 8,
     _PUBLISHING: 3,
 }
-# Where it would take longer, speed-ups that come with other dependencies are left unconfirmed.
-# That leaves this share of the confirming.
-_MOST_SECONDS, _SHARE_IN_A_HURRY = 190, 0.65
+# Where it would take longer, one pair clears a series, speed-ups that come with other dependencies
+# stay unconfirmed, and only the newest step gets a diff. That leaves this share of the confirming.
+_MOST_SECONDS, _SHARE_IN_A_HURRY = 190, 0.5
 
 
 def is_wanted(project: Project, names: Sequence[str], options: Options) -> bool:
@@ -60,6 +61,8 @@ def take(project: Project, commits: list[str], options: Options) -> Job:
             asv_run = project.start(commits)
             chosen = options.choose(asv_run.newest, _SUITE, project.history.project)
             asv_run.list_benchmarks()
+            # A core is free while the older era compiles, and the first reading is the slow one.
+            Signer(is_quiet=True).afresh(asv_run.newest, chosen)
         job = projects.job_for(project, asv_run, chosen, replace(options, threshold=_THRESHOLD))
         stages.start(_TIMING)
         _pair_once(job, project, asv_run, commits)
@@ -71,7 +74,7 @@ def take(project: Project, commits: list[str], options: Options) -> Job:
         stages.start(_DIRECT)
         confirmer.place_beside_direct_code()
         stages.start(_DESCRIBING)
-        describe.code(job, commits, math.inf)
+        describe.code(job, commits[-1:] if is_hurried else commits, math.inf)
         stages.start(_PUBLISHING)
         names = [series.name for series in chosen]
         Manifest(1, 1, "run", commits, names, names).write(project.results)
@@ -106,6 +109,8 @@ def _confirm(confirmer: Confirmer, is_hurried: bool) -> None:
         number, is_slower = len(pairs.log_ratios), pairs.estimate.centre > 0
         if is_hurried and pairs.across_eras and not is_slower:
             return False
-        return number < _FEWEST_PAIRS or (is_suspect(pairs) and (is_slower or number < _MOST_PAIRS))
+        if number < _FEWEST_PAIRS and not is_hurried:
+            return True
+        return is_suspect(pairs) and (is_slower or number < _MOST_PAIRS)
 
     confirmer.pair(list(confirmer._neighbours(confirmer.job.timeline())), wants_more)
