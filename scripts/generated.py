@@ -23,10 +23,12 @@ _HARDWARE = {"os": "Linux", "arch": "x86_64", "cpu": "made up", "num_cpu": "2"}
 
 
 class Generated:
-    def __init__(self, folder: Path, subjects: Sequence[str], seed: int = 0) -> None:
+    def __init__(
+        self, folder: Path, subjects: Sequence[str], seed: int = 0, fewest_pairs: int = 3
+    ) -> None:
         self.folder, self.repo = folder, folder / "history.git"
         self.results = folder / "results" / "commits"
-        self._chance = random.Random(seed)
+        self._chance, self._fewest_pairs = random.Random(seed), fewest_pairs
         with contextlib.redirect_stdout(None):
             init(folder, None)
         config = json.loads((folder / "asv.conf.json").read_bytes())
@@ -83,7 +85,11 @@ class Generated:
     def timeline(self) -> Timeline:
         """Of every series that has been stored."""
         stored = records.read_all(self.results)
-        series = {name: listing.described(name, "1") for each in stored for name in each.readings}
+        series = {
+            name: listing.described(name, "1", "seconds")
+            for each in stored
+            for name in each.readings
+        }
         return Timeline(CommitHistory(str(self.repo)).ancestry(self.commits[-1:]), stored, series)
 
     def describe(self, names: Sequence[str], version: str = "1") -> None:
@@ -104,6 +110,6 @@ class Generated:
 
     def _pairs(self, log_ratio: float, version: str) -> Pairs:
         pairs = Pairs(version, 0.005, across_eras=False)
-        while len(pairs.log_ratios) < 3 or is_undecided(pairs):
+        while len(pairs.log_ratios) < self._fewest_pairs or is_undecided(pairs):
             pairs.log_ratios.append(round(self._chance.gauss(log_ratio, 0.005), 5))
         return pairs

@@ -36,8 +36,11 @@ function lineTrace(line, style, show, commits) {
     x.push(place);
     y.push(values[i]);
     margins.push((values[i] * line.margins[i]) / 1e4);
-    text.push(asLines(`${line.implementation}: ${quantity(values[i] ?? 0, unitOf(line, show))}`, `${label}, ${date}`, subject));
-    customdata.push(page);
+    // A step's point speaks for its marker, and leads to the guilty commit.
+    const steps = line.steps.filter((step) => step.place === place);
+    const amount = `${line.implementation}: ${quantity(values[i] ?? 0, unitOf(line, show))} on ${label}, ${date}`;
+    text.push(asLines(amount, ...(steps.length ? steps.flatMap((step) => step.text) : [subject])));
+    customdata.push(steps[0]?.page ?? page);
   });
   return {
     ...{ x, y, text, customdata, name: asText(line.implementation), hoverinfo: "text" },
@@ -64,16 +67,14 @@ function stepTrace(lines, show) {
   const steps = lines
     .flatMap((line) => {
       const values = valuesOf(line, show);
-      return line.steps.map((step) => ({ ...step, line, y: values[line.places.indexOf(step.place)] }));
+      return line.steps.map((step) => ({ ...step, y: values[line.places.indexOf(step.place)] }));
     })
     .filter((step) => step.y);
   return {
     name: "confirmed steps",
     x: steps.map((step) => step.place),
     y: steps.map((step) => step.y),
-    text: steps.map((step) => asLines(`${step.line.implementation} is ${step.text[0]}`, ...step.text.slice(1))),
-    customdata: steps.map((step) => step.page),
-    hoverinfo: "text",
+    hoverinfo: "skip",
     mode: "markers",
     marker: {
       size: 16,

@@ -30,14 +30,14 @@ function spaced(commits, range, width, room) {
   return kept;
 }
 
-function verticalLine(x, dash, text, textposition) {
+function verticalLine(x, dash, text, textposition, isAbove = dash === "solid") {
   return {
     type: "line",
     ...{ x0: x, x1: x, y0: 0, y1: 1, yref: "paper", layer: "below" },
     line: { color: colour(dash === "solid" ? "--line" : "--quiet"), width: 1, dash },
     label: {
       ...{ text: asText(text), textposition, textangle: 0 },
-      ...(dash === "solid" ? { yanchor: "bottom" } : { xanchor: "left", yanchor: textposition === "end" ? "top" : "bottom" }),
+      ...(isAbove ? { yanchor: "bottom" } : { xanchor: "left", yanchor: textposition === "end" ? "top" : "bottom" }),
       font: { size: 11, color: colour("--quiet") },
     },
   };
@@ -52,7 +52,7 @@ function historyMarks(commits, range, width) {
   const labelled = new Set(spaced(marked, range, width, RELEASE_ROOM));
   return [
     ...marked.map((each) => verticalLine(each.place, "solid", labelled.has(each) ? each.label : "", "end")),
-    ...newEras.map((each) => verticalLine(each.place - 0.5, "dash", `era ${each.era}`, "end")),
+    ...newEras.map((each) => verticalLine(each.place - 0.5, "dash", `era ${each.era}`, "end", !marked.length)),
   ];
 }
 

@@ -54,10 +54,12 @@ async function startTrend() {
     const ratios = shown.flatMap((line) => line.ratios);
     const picked = commits.named(view.read().get("step"));
     const mark = picked && { ...verticalLine(picked.place, "dot", "", "end"), line: { color: colour("--link"), width: 2, dash: "dot" } };
+    const [low, high] = [Math.min(1, ...ratios), Math.max(1, ...ratios)];
+    // At least a twentieth each way, so that noise looks flat.
+    const room = Math.max(1.05, (high / low) ** 0.08);
     const layout = layoutFor(commits, {
       range: [0, commits.length - 1],
-      // At least a twentieth each way, so that noise looks flat.
-      values: [ratios.reduce((a, b) => Math.min(a, b), 1) / 1.05, ratios.reduce((a, b) => Math.max(a, b), 1) * 1.05],
+      values: [low / room, high * room],
       ...{ isLog: true, unit: "ratio", width: $("#chart").clientWidth, marks: mark ? [mark] : [] },
     });
     drawLegend(entries, draw);

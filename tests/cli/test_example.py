@@ -37,7 +37,15 @@ def test_every_page_says_whose_results_they_are_and_a_real_regression_is_drawn(s
     page.goto(f"{root}/index.html")
     page.get_by_role("link", name="An example").click()
     expect(page.locator("main")).to_contain_text("Fibonacci")
-    for name in ("overview", "changes", "backends", "revisions", "workload"):
+    for name in (
+        "overview",
+        "changes",
+        "backends",
+        "revisions",
+        "compare",
+        "workloads",
+        "workload",
+    ):
         page.goto(f"{root}/example/{name}.html")
         expect(page.locator(".banner").first).to_have_text(LABEL)
     expect(page.locator(".plot-container").first).to_be_attached(timeout=30_000)
@@ -48,7 +56,7 @@ def test_each_gap_to_direct_code_has_a_colour_the_blas_rows_too(shell, new_page)
     root = (shell.folder / "html").as_uri()
     page = new_page(root)
     page.goto(f"{root}/example/backends.html")
-    expect(page.locator("[data-row][data-backend=blas_c]")).to_have_count(1)
+    expect(page.locator("[data-row]", has_text="blas c")).to_have_count(1)
     colours = page.locator("[data-row] .dot").evaluate_all(
         "dots => dots.map(dot => getComputedStyle(dot).backgroundColor)"
     )

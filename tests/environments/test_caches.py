@@ -1,5 +1,6 @@
 import ctypes
 import os
+import subprocess
 
 import pytest
 from packaging.version import Version
@@ -48,6 +49,29 @@ def test_a_c_module_is_shared_only_while_its_source_flags_and_headers_are_the_sa
     assert answer("source", source=2) == (112, 2)
     assert answer("header", header=20) == (121, 3)
     assert answer("flag", flag=200) == (211, 4)
+
+
+def test_a_precompiled_header_gives_the_same_code_and_follows_the_revisions_headers(tmp_path):
+    def built(revision, header, compile_with):
+        site = tmp_path / revision / "site"
+        (site / "numpy").mkdir(parents=True)
+        (site / "numpy/arrayscalars.h").write_text(f"#pragma once\nconst int OWN = {header};")
+        source, output = site.with_name("mod.cpp"), site.with_name("m.so")
+        source.write_text(
+            "#include <vector>\n#include <numpy/arrayscalars.h>\n"
+            f'extern "C" int f() {{ return std::vector<int>(OWN).size(); }} // {revision}'
+        )
+        arguments = ["g++", "-shared", "-O3", "-fPIC", f"-I{site}", "-o", str(output), str(source)]
+        assert compile_with(site, arguments) == 0
+        return ctypes.CDLL(str(output)).f(), output.read_bytes()
+
+    def cached(site, arguments):
+        return object_cache.main(str(tmp_path / "objects/stack"), str(site), *arguments)
+
+    plain = built("plain", 3, lambda _, arguments: subprocess.call(arguments))
+    assert built("first", 3, cached) == built("same", 3, cached) == plain
+    assert len(list(tmp_path.glob("headers/stack/*.gch"))) == 1
+    assert built("other", 4, cached)[0] == 4
 
 
 def test_an_install_that_a_run_holds_is_kept_however_long_it_has_been_idle(

@@ -14,6 +14,7 @@ from pytensor_bench._stats.pairs import Pairs
 from pytensor_bench._store.records import Record
 from pytensor_bench._store.result_store import ResultStore
 from scripts.generated import Generated
+from tests.site.made_up import drawn
 
 SLOWER, FASTER, UNDONE, UNPAIRED = (f"loops.{name}.time_c" for name in ("A", "B", "C", "D"))
 COUNTED = "loops.D.track_instructions_c"
@@ -133,6 +134,7 @@ def test_each_page_says_what_is_raw_and_leads_to_the_raw_times(made, new_page):
         # A click does not wait for the scripts of the next page, and Plotly is slow to load.
         page.wait_for_url(lambda url: "workload.html" in url)
         expect(page.locator("#caption")).to_contain_text("As asv measured it")
+        drawn(page)
         assert page.evaluate("chart.data[0].y") == [RAW[FASTER](at) for at in range(10)]
         server.shutdown()
 
@@ -145,4 +147,4 @@ def test_pairs_from_a_machine_that_has_no_result_of_the_commit_are_published(tmp
         notes.pairs[made.commits[5]] = {SLOWER: Pairs("1", 0.005, False, [0.69, 0.7] * 5)}
     subprocess.run([sys.executable, "-m", "asv", "publish"], cwd=made.folder, check=True)
     assert regressions(made)[SLOWER] == [(6, pytest.approx(2, rel=0.01))]
-    assert "Pairs on pairing" in (made.site / "revisions.html").read_text()
+    assert "Pairs on pairing" in (made.site / f"commit/{made.commits[6][:12]}.html").read_text()

@@ -13,7 +13,7 @@ from pytensor_bench._model.series import Outcome, Series
 from pytensor_bench._stats.pairs import Pairs
 from pytensor_bench._store import listing, machines, records, shards, versions, watch_state
 from pytensor_bench._store.merge import in_fixed_order, merge
-from pytensor_bench._store.records import Notes, Record, SearchNote
+from pytensor_bench._store.records import CodeChange, Notes, Record, SearchNote
 from pytensor_bench._store.result_store import ResultStore
 from pytensor_bench._store.shards import Manifest, Shard
 from pytensor_bench._store.versions import Versions
@@ -186,6 +186,9 @@ def workspaces(draw):
                 PAIRS.filter(lambda p: p.version <= version)
             )
             notes.costs[name] = notes.standings[name] = draw(st.sampled_from([1.0, 2.0]))
+            code = CodeChange(version, ("graph",), draw(st.sampled_from("+-")))
+            notes.code.setdefault("base", {})[name] = code
+            notes.ops["a.P"] = draw(st.sampled_from([["Dot"], ["Gemm", "Sum"]]))
             causes = [
                 Finding("step", "slower", "base", "head", ratio=draw(st.sampled_from([2.0, 3.0])))
             ]
@@ -224,3 +227,6 @@ def test_merging_gives_the_same_files_in_any_order_in_any_grouping_and_again(dra
         joined("rest", sources[1:])
         assert joined("grouped", [sources[0], Path(scratch, "rest/commits")]) == first
         assert joined("first", sources) == first
+        [merged] = records.read_all(Path(scratch, "first/commits"))
+        has_any = any("ops" in document[records.KEY] for _, document, _ in drawn)
+        assert bool(merged.notes.ops) == bool(merged.notes.code) == has_any
