@@ -118,7 +118,7 @@ function describeView({ detail: isFiltering } = {}) {
   if (isFiltering) for (const group of document.querySelectorAll("#verdicts details")) group.open = true;
   const partial = isFiltering && `These are ${rows.length} of ${shown.rows.length} series.`;
   $("#markdown textarea").value = asMarkdown(...shown.sides, rows, [partial, shown.remark]);
-  const selectors = rows.length && rows.length <= MOST_SELECTORS ? rows.map((row) => row.series.selector) : null;
+  const selectors = rows.length <= MOST_SELECTORS ? rows.map((row) => row.series.selector) : [];
   $("#command pre").textContent = commits.commandFor(...shown.sides, selectors);
 }
 

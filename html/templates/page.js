@@ -51,8 +51,12 @@ async function loadCommits() {
     named: (text) =>
       list.find((each) => each.release && each.release === text) ??
       list.find((each) => text?.length > 6 && each.hash.startsWith(text.slice(0, 12))),
-    commandFor: (base, head, selectors) =>
-      [command.replace("BASE", name(base)).replace("HEAD", name(head)), ...(selectors ?? [everything])].join(" ").trim(),
+    // One command can name the series of only one source. With none named, it takes everything.
+    commandFor(base, head, selectors) {
+      const sources = new Set(selectors.map(([source]) => source));
+      const options = sources.size === 1 ? [...sources, ...selectors.map(([, own]) => own)] : [everything];
+      return [command.replace("BASE", name(base)).replace("HEAD", name(head)), ...options].filter(Boolean).join(" ");
+    },
   });
 }
 

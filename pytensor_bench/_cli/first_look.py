@@ -19,6 +19,7 @@ from pytensor_bench._model.series import Series
 from pytensor_bench._stats.pairs import REPORT_ERROR_RATE, Pairs
 from pytensor_bench._store.shards import Manifest
 from pytensor_bench._system import console, progress
+from pytensor_bench._system.errors import UnavailableError, UnbuildableError
 from pytensor_bench.asv_bridge._project import Project
 from pytensor_bench.asv_bridge.running import Run
 from pytensor_bench.environments import eras
@@ -93,13 +94,25 @@ def _by_era(project: Project, commits: list[str]) -> list[list[str]]:
 
 def _pair_once(job: Job, project: Project, asv_run: Run, commits: list[str]) -> None:
     """The pairs' samples are the raw values, so asv starts no process for those."""
-    links = [Link(series, *ends) for series in job.chosen for ends in itertools.pairwise(commits)]
-    error_rate = REPORT_ERROR_RATE / sum(link.series.role != "direct" for link in links)
+    ready = [commit for commit in commits if _installs(job, commit)]
+    links = [Link(series, *ends) for series in job.chosen for ends in itertools.pairwise(ready)]
+    error_rate = REPORT_ERROR_RATE / max(1, sum(link.series.role != "direct" for link in links))
 
     def new_pairs(series: Series, across_eras: bool) -> Pairs:
         return pairing.new_pairs(series, error_rate, across_eras, job.threshold)
 
     FirstPairs(job, projects.measuring(asv_run, project), asv_run.keep, new_pairs)(links)
+    # asv stores why the others have no number.
+    rest = set(commits) - set(job.timeline().commits)
+    projects.measure(asv_run, project, {c: job.chosen for c in commits if c in rest})
+
+
+def _installs(job: Job, commit: str) -> bool:
+    try:
+        job.measurer.target(commit)
+    except (UnavailableError, UnbuildableError):
+        return False
+    return True
 
 
 def _confirm(confirmer: Confirmer, is_hurried: bool) -> None:

@@ -76,7 +76,9 @@ def list_ops(job: Job, commit: str) -> None:
     ops: dict[str, set[str]] = defaultdict(set)
     for series in chosen:
         ops[series.workload] |= found[series.name].parts.get("graph", {}).keys() - {WHOLE_GRAPH}
-    if new := {w: sorted(own) for w, own in ops.items() if sorted(own) != timeline.ops.get(w)}:
+    # A series that can't be read does not wipe out what is known.
+    listed = {w: sorted(own) or timeline.ops.get(w, []) for w, own in ops.items()}
+    if new := {w: own for w, own in listed.items() if own != timeline.ops.get(w)}:
         with job.store.editing(points[0].record) as notes:
             notes.ops |= new
 

@@ -134,9 +134,9 @@ class Contents:
         found = (bisection.command_for(self.history, v, finding, series, options) for v in verbs)
         return list(dict.fromkeys(found))
 
-    def selector(self, series: str) -> str:
-        """The options that make a command measure this series."""
-        return shlex.join([*self._options_for(series), *exactly(series)])
+    def selector(self, series: str) -> tuple[str, str]:
+        """The options that give a command this series' source, and those that select it."""
+        return shlex.join(self._options_for(series)), shlex.join(exactly(series))
 
     def in_all(self, series: str) -> tuple[float, str] | None:
         """For a series that changed again after a slowdown: its ratio since, and since when."""

@@ -6,6 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 from playwright.sync_api import expect
 
+from pytensor_bench._store import listing, records
 from tests.site.made_up import (
     BROKEN,
     COMPILE,
@@ -17,6 +18,8 @@ from tests.site.made_up import (
     SAME,
     SLOWER,
     UNDONE,
+    configure,
+    publish,
 )
 
 COUNT = "loops.Sum.track_instructions_c"
@@ -118,3 +121,22 @@ def test_the_markdown_has_the_changes_in_view_and_keeps_text_as_text(compare):
     page.get_by_label("Backend").select_option("jax")
     cells = copied()
     assert SLOWER not in cells and ODD in cells and "These are 2 of 11 series." in cells
+
+
+def test_a_command_for_tracked_tests_names_their_source_once(made, visit):
+    tests = {f"pytest.test_a.test_{each}.track_time": lambda _: 1.0 for each in "bc"}
+    made.describe([*tests, SLOWER])
+    benchmarks = listing.read(made.results)
+    for name in tests:
+        benchmarks[name][records.KEY] = {"role": "test", "library": None}
+    listing.save(made.results, benchmarks)
+    for place in (0, 1):
+        made.store(place, tests | {SLOWER: lambda _: 1.0}, [0] * place)
+    configure(made, pytest={"revision": "main"})
+    publish(made)
+    page = visit("compare.html", made)
+    command = page.locator("#command pre")
+    expect(command).to_have_text(re.compile(r"compare \w+ \w+ --affected$"))
+    page.get_by_role("searchbox").fill("test_a")
+    source = "--pytest tests/benchmarks/? --tests-from main"
+    expect(command).to_have_text(re.compile(rf"compare \w+ \w+ {source}( -b \S+){{2}}$"))
