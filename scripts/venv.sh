@@ -30,7 +30,7 @@ ensure_venv() {
       fail "Could not make $venv. On Debian and Ubuntu, install python3-venv."
   fi
   (cd "$root" && "$venv/bin/python" -m pip install --no-compile -e ".${extra:+[$extra]}") >"$log" 2>&1 ||
-    fail "pip could not install pytensor-bench. Check that the package index can be reached. Log: $log"
+    fail "pip could not install pytensor-bench. Check that the package index can be reached. ($(grep ERROR "$log" | tail -n 1)) Log: $log"
   cp "$root/pyproject.toml" "$stamp"
   cp "$root/pyproject.toml" "$venv/installed.toml"
 }

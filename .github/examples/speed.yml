@@ -1,9 +1,17 @@
 name: speed
-on: pull_request
+on:
+  pull_request:
+  # This fills the caches that pull requests start from.
+  push:
+    branches: [main]
 permissions:
   contents: read
+concurrency:
+  group: speed-${{ github.ref }}
+  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 jobs:
   speed:
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
     steps:
       - uses: OWNER/pytensor-bench/.github/actions/gate@0000000000000000000000000000000000000000

@@ -18,7 +18,8 @@ env:
 
 jobs:
   tip:
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
+    timeout-minutes: 5
     outputs:
       commit: ${{ steps.tip.outputs.commit }}
     steps:
@@ -30,7 +31,7 @@ jobs:
 
   measure:
     needs: tip
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 180
     # PyTensor's code runs here, so this token can only read.
     permissions:
@@ -39,26 +40,29 @@ jobs:
       fail-fast: false
       matrix:
         shard: [1, 2, 3]
+    env:
+      SHARD: ${{ matrix.shard }}
+      SHARDS: 3
     steps:
-      - uses: actions/checkout@d23441a48e516b6c34aea4fa41551a30e30af803 # v6
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: actions/setup-python@a26af69be951a213d495a4c3e4e4022e16d87065 # v5
+      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         with:
           python-version: |
             3.11
             3.12
-      - uses: actions/cache@caa296126883cff596d87d8935842f9db880ef25 # v5
+      # Not the environments: they take minutes to build, and would fill the repository's 10 GB.
+      - uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+        id: cache
         with:
           path: |
-            ~/.cache/pytensor-bench/stacks
             ~/.cache/pytensor-bench/extensions
             ~/.cache/pytensor-bench/objects
             ~/.cache/pytensor-bench/signatures
-            ~/.cache/pytensor-bench/mirrors
             ~/.cache/pytensor-bench/searches
-          key: watch-${{ hashFiles('envs/**') }}-${{ matrix.shard }}-${{ github.run_id }}
-          restore-keys: watch-${{ hashFiles('envs/**') }}-${{ matrix.shard }}-
+          key: watch-${{ matrix.shard }}-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: watch-${{ matrix.shard }}-
       - name: Fetch the stored results
         env:
           GH_TOKEN: ${{ github.token }}
@@ -68,19 +72,47 @@ jobs:
       - name: Measure
         env:
           TIP: ${{ needs.tip.outputs.commit }}
-          SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
-        run: scripts/bench watch "$TIP" --repo "$PYTENSOR" --affected --shard "$SHARD" --budget 2h
-      - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4
+        run: scripts/bench watch "$TIP" --repo "$PYTENSOR" --affected --shard "$SHARD/$SHARDS" --budget 2h
+      - name: Show the logs
+        if: ${{ failure() }}
+        run: scripts/show-logs
+      # The download would make no folder for an artifact that arrives alone.
+      - name: Put the results in a folder of this shard's
+        if: ${{ !cancelled() }}
+        run: |
+          mkdir shards
+          mv results "shards/$SHARD"
+      - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         if: ${{ !cancelled() }}
         with:
           name: shard-${{ matrix.shard }}
-          path: results
+          path: shards
           retention-days: 7
+      - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        if: ${{ !cancelled() }}
+        with:
+          name: logs-${{ matrix.shard }}
+          path: ~/.cache/pytensor-bench/logs
+          if-no-files-found: ignore
+          retention-days: 7
+      - name: Shrink the cache
+        id: shrink
+        if: ${{ !cancelled() }}
+        run: scripts/bench cache --shrink
+      - uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+        if: ${{ !cancelled() && steps.shrink.outcome == 'success' }}
+        with:
+          path: |
+            ~/.cache/pytensor-bench/extensions
+            ~/.cache/pytensor-bench/objects
+            ~/.cache/pytensor-bench/signatures
+            ~/.cache/pytensor-bench/searches
+          key: ${{ steps.cache.outputs.cache-primary-key }}
 
   report:
     needs: measure
     if: ${{ !cancelled() }}
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 30
     permissions:
       contents: write # The results branch.
@@ -88,18 +120,21 @@ jobs:
     env:
       GH_TOKEN: ${{ github.token }}
     outputs:
-      has-site: ${{ steps.site.outcome == 'success' }}
+      site: ${{ steps.site.outcome == 'success' && format('site-{0}', github.run_attempt) || '' }}
     steps:
-      - uses: actions/checkout@d23441a48e516b6c34aea4fa41551a30e30af803 # v6
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: actions/setup-python@a26af69be951a213d495a4c3e4e4022e16d87065 # v5
+      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         with:
           python-version: "3.12"
-      - uses: actions/download-artifact@634f93cb2916e3fdff6788551b99b062d0335ce0 # v5
+      # The merge names what is missing or damaged, and takes the rest.
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        continue-on-error: true
         with:
           pattern: shard-*
           path: shards
+          merge-multiple: true
       - name: Fetch the stored results
         id: pull
         run: |
@@ -113,16 +148,23 @@ jobs:
         run: |
           scripts/bench push "$RESULTS"
           scripts/bench issues "$GITHUB_REPOSITORY"
+      - name: Show the logs
+        if: ${{ failure() }}
+        run: scripts/show-logs
       - id: site
         if: ${{ !cancelled() && hashFiles('html/commits/overview.html') != '' }}
-        uses: actions/upload-pages-artifact@7b1f4a764d45c48632c6b24a0339c27f5614fb0b # v4
+        uses: actions/upload-pages-artifact@fc324d3547104276b827a68afc52ff2a11cc49c9 # v5.0.0
         with:
+          # A run keeps the artifacts of its earlier attempts, and two of one name can't be deployed.
+          name: site-${{ github.run_attempt }}
           path: html
+          retention-days: 7
 
   deploy:
     needs: report
-    if: ${{ !cancelled() && needs.report.outputs.has-site == 'true' }}
-    runs-on: ubuntu-latest
+    if: ${{ !cancelled() && needs.report.outputs.site != '' }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
     permissions:
       pages: write # The site.
       id-token: write # Pages checks where a deployment comes from.
@@ -131,4 +173,6 @@ jobs:
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
       - id: deployment
-        uses: actions/deploy-pages@d6db90164ac5ed86f2b6aed7e0febac5b3c0c03e # v4
+        uses: actions/deploy-pages@cd2ce8fcbc39b97be8ca5fce6e763baed58fa128 # v5.0.0
+        with:
+          artifact_name: ${{ needs.report.outputs.site }}

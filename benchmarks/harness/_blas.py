@@ -5,13 +5,15 @@ import importlib.util
 import os
 from pathlib import Path
 
+from . import _platforms
+
 
 @functools.cache
 def library() -> Path | None:
     """It does not import SciPy, since every process lists the series."""
     scipy = importlib.util.find_spec("scipy")
     site = Path(str(scipy and scipy.origin)).parent.parent
-    return next(site.glob("scipy.libs/libscipy_openblas*.so"), None)
+    return _platforms.scipy_openblas(site)
 
 
 @functools.cache

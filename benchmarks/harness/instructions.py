@@ -4,7 +4,6 @@ import ctypes
 import functools
 import json
 import os
-import platform
 import shlex
 import shutil
 import subprocess
@@ -13,6 +12,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from . import _platforms
 from .errors import Rejected
 from .libraries import note_versions
 
@@ -114,7 +114,7 @@ def _for_valgrinds_processor() -> dict[str, str]:
     install.mkdir(exist_ok=True)
     flags = [f"base_compiledir={shlex.quote(str(install))}"]
     variables = {"NUMBA_CACHE_DIR": str(install / "numba")}
-    if platform.machine() == "x86_64":
+    if _platforms.is_x86():
         flags.append("gcc__cxxflags=-march=haswell")
         variables |= {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": ""}
         variables |= {"OPENBLAS_CORETYPE": "Haswell", "ATEN_CPU_CAPABILITY": "avx2"}

@@ -15,7 +15,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from . import _phases, clock, guards, profiling, series, stages
+from . import _phases, _platforms, clock, guards, profiling, series, stages
 from ._signature.outline import digest
 from .backends import BACKENDS
 from .errors import Rejected, Skipped, describe
@@ -186,12 +186,10 @@ def private_caches(folder: Path, share_objects: bool) -> dict[str, str]:
     """Settings that put every compiler's cache in the folder."""
     (folder / "pytensor").mkdir(exist_ok=True)
     (folder / "tmp").mkdir(exist_ok=True)
-    flags = [f"base_compiledir={shlex.quote(str(folder / 'pytensor'))}"]
-    if not share_objects:
-        # The usual compiler is a stand-in that reuses what other revisions have compiled.
-        flags.append("cxx=g++")
     return {
-        "PYTENSOR_FLAGS": ",".join(flags),
+        "PYTENSOR_FLAGS": f"base_compiledir={shlex.quote(str(folder / 'pytensor'))}",
+        # The compiler is a stand-in that otherwise reuses what other revisions have compiled.
+        "PYTENSOR_BENCH_COLD": "" if share_objects else "yes",
         "NUMBA_CACHE_DIR": str(folder / "numba"),
         "JAX_COMPILATION_CACHE_DIR": str(folder / "jax"),
         "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
@@ -228,7 +226,7 @@ def answer(file: str, module: str, name: str, backend: str, *params: str) -> Non
 
 
 def _by_phase(probe: Callable[[], float], unit: str) -> dict[str, Any]:
-    read = stages._peak_bytes if unit == "bytes" else clock.now
+    read = _platforms.peak_bytes if unit == "bytes" else clock.now
     before = {"importing and building": read()} if unit == "bytes" else {}
     phases = _phases.Phases(read)
     phases.watch_rewrites()

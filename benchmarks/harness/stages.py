@@ -3,13 +3,11 @@
 import contextlib
 import inspect
 import os
-import resource
 import sys
 import traceback
-from pathlib import Path
 from typing import Any
 
-from . import clock, graphs
+from . import _platforms, clock, graphs
 from .backends import Backend
 from .case import Case
 from .errors import Rejected
@@ -56,7 +54,7 @@ def compile_and_call(case: Case, backend: Backend) -> float:
 
 def peak_memory(case: Case, backend: Backend) -> float:
     _, function = _first_call(case, backend)
-    peak = _peak_bytes()
+    peak = _platforms.peak_bytes()
     _verify(case, backend, function)
     return peak
 
@@ -116,11 +114,3 @@ def _verify(case: Case, backend: Backend, function: Any) -> None:
 def _is_being_explained() -> bool:
     """If so, the guards' own work would be taken for part of the stage."""
     return "PYTENSOR_BENCH_PROFILE" in os.environ
-
-
-def _peak_bytes() -> int:
-    if sys.platform == "darwin":
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    # On Linux, getrusage's figure starts at the peak of the process that started this one.
-    status = Path("/proc/self/status").read_text(encoding="utf-8")
-    return int(status.partition("VmHWM:")[2].split()[0]) * 1024

@@ -4,6 +4,7 @@ from pytensor_bench._model.series import exit_code
 from pytensor_bench._stats.standings import rank
 from pytensor_bench._system.errors import BenchError
 from pytensor_bench.reports import standings
+from pytensor_bench.reports._noise import noted
 
 _CALLS = ("backend", "unwrapped", "gpu", "direct")
 
@@ -22,5 +23,5 @@ def backends(revision: str | None, options: Options) -> int:
     catalogue.load_workload_files(target, rows)
     timings, versions = side_by_side.measure(target, rows)
     report = standings.report(target.label, rank(timings), versions)
-    report.deliver(options.json_file, options.markdown_file)
+    noted(report).deliver(options.json_file, options.markdown_file)
     return exit_code(timing.outcome for workload in timings for timing in workload)

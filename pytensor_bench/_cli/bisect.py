@@ -21,6 +21,7 @@ from pytensor_bench._system.errors import BenchError
 from pytensor_bench._system.storage import write_atomically
 from pytensor_bench._system.units import first_of
 from pytensor_bench.reports import bisection
+from pytensor_bench.reports._noise import noted
 from pytensor_bench.site import explanation
 
 
@@ -63,7 +64,7 @@ def bisect(
         write_atomically(page, explanation.page(next(iter(explained.values()))))
     reproductions = _reproductions(bisector, traced) if options.markdown_file else {}
     report = bisection.report(history, traced, explained, options.repeated(), reproductions)
-    report.deliver(options.json_file, options.markdown_file)
+    noted(report).deliver(options.json_file, options.markdown_file)
     if any(row.verdict == "inconclusive" and is_undecided(pairs) for row, pairs in ends.values()):
         console.note("Some ends are not settled. The same command goes on with their pairs.")
     else:

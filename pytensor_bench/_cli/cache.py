@@ -4,7 +4,7 @@ from pytensor_bench._system.units import quantity
 from pytensor_bench.reports.document import Table, as_text
 
 
-def manage_cache(to_clear: list[str] | None) -> int:
+def manage_cache(to_clear: list[str] | None, shrinks: bool = False) -> int:
     """An empty list clears everything. Results are never in the cache."""
     limits = {kind: (holds, str(most)) for kind, (holds, most) in housekeeping.FOLDERS.items()}
     limits |= {
@@ -14,6 +14,8 @@ def manage_cache(to_clear: list[str] | None) -> int:
         raise BenchError(f"The cache has no part {unknown[0]}. Choose from {', '.join(limits)}.")
     if to_clear is not None:
         housekeeping.clear(to_clear or list(limits))
+    if shrinks:
+        housekeeping.shrink()
     rows = [
         [k, holds, quantity(housekeeping.size_of(k), "bytes"), most]
         for k, (holds, most) in limits.items()

@@ -13,6 +13,7 @@ from pytensor_bench._system import console, storage
 from pytensor_bench.asv_bridge import _tracked_tests
 from pytensor_bench.asv_bridge._project import Project
 from pytensor_bench.reports import _watch
+from pytensor_bench.reports._noise import noted
 
 
 def conclude(
@@ -30,7 +31,7 @@ def conclude(
     state.ran, state.tip, state.failure = storage.now(), tip or state.tip, failure
     store.save_watch_state(state)
     # The report comes first, since an alert is raised only once.
-    _watch.report(state, opened, closed).deliver(options.json_file, options.markdown_file)
+    noted(_watch.report(state, opened, closed)).deliver(options.json_file, options.markdown_file)
     project.publish()
     announce(project.site)
     if failure:

@@ -6,6 +6,7 @@ from pytensor_bench._revisions.revision import Libraries
 from pytensor_bench._system.errors import BenchError
 from pytensor_bench.environments.installs import ensure_install
 from pytensor_bench.reports._dispatch_costs import report
+from pytensor_bench.reports._noise import noted
 
 
 def dispatch(options: Options) -> int:
@@ -22,5 +23,5 @@ def dispatch(options: Options) -> int:
             "No dispatch benchmark matches. `pytensor-bench list -b ^dispatch` has them."
         )
     costs, versions = dispatch_costs.measure(target, calls)
-    report(costs, versions).deliver(options.json_file, options.markdown_file)
+    noted(report(costs, versions)).deliver(options.json_file, options.markdown_file)
     return exit_code(cost.outcome for cost in costs)

@@ -8,6 +8,7 @@ from pytensor_bench._model.series import Series
 from pytensor_bench._stats.rows import badness
 from pytensor_bench._system.errors import BenchError
 from pytensor_bench._system.storage import write_atomically
+from pytensor_bench.reports._noise import noted
 from pytensor_bench.reports.explanation import report
 from pytensor_bench.site import explanation
 
@@ -37,7 +38,7 @@ def explain(base: str, head: str, page: Path | None, options: Options) -> int:
     evidence = gather(series, *placed, rows[series])
     if page:
         write_atomically(page, explanation.page(evidence))
-    report(evidence).deliver(options.json_file, options.markdown_file)
+    noted(report(evidence)).deliver(options.json_file, options.markdown_file)
     return 0
 
 

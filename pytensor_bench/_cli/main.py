@@ -32,7 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         args = parser().parse_args(arguments)
-        if args.name != "cache":
+        if args.name not in ("cache", "doctor"):
             housekeeping.begin()
         return args.command(args)
     except BrokenPipeError:

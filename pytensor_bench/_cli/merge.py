@@ -5,6 +5,7 @@ from pytensor_bench._cli import conclusion
 from pytensor_bench._cli.options import Options
 from pytensor_bench._cli.publish import announce
 from pytensor_bench._store import shards, watch_state
+from pytensor_bench._store.formats import DamagedError
 from pytensor_bench._store.merge import in_fixed_order
 from pytensor_bench._store.merge import merge as merge_results
 from pytensor_bench._store.shards import Manifest
@@ -44,8 +45,14 @@ def _holds_anything(results: Path) -> bool:
 
 
 def _merge_history(project: Project, sources: list[Path], options: Options) -> int:
-    manifests = [each for each in map(Manifest.read, sources) if each]
-    damaged = [
+    manifests: list[Manifest] = []
+    damaged = []
+    for source in sources:
+        try:
+            manifests += filter(None, [Manifest.read(source)])
+        except DamagedError:
+            damaged.append(shards.file_for(source))
+    damaged += [
         path
         for source in in_fixed_order(sources)
         for path in merge_results(source, project.results)

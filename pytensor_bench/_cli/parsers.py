@@ -15,6 +15,7 @@ from pytensor_bench._cli.check import check
 from pytensor_bench._cli.comment import comment
 from pytensor_bench._cli.compare import compare
 from pytensor_bench._cli.dispatch import dispatch
+from pytensor_bench._cli.doctor import doctor
 from pytensor_bench._cli.explain import explain
 from pytensor_bench._cli.init import init
 from pytensor_bench._cli.issues import raise_issues
@@ -23,6 +24,7 @@ from pytensor_bench._cli.merge import merge
 from pytensor_bench._cli.publish import publish
 from pytensor_bench._cli.pull_push import USUAL_BRANCH, pull, push
 from pytensor_bench._cli.run import run
+from pytensor_bench._cli.warm import warm
 from pytensor_bench._cli.watch import watch
 from pytensor_bench.github.api import Repository
 from pytensor_bench.github.branch import Branch
@@ -200,7 +202,22 @@ def _add_upkeep(commands: Any) -> None:
     job = "show or clear what can be built again; never the results"
     command = _command(commands, "cache", job, "", "--clear installs logs")
     command.add_argument("--clear", nargs="*", metavar="PART", help="these parts, or all")
-    command.set_defaults(command=lambda a: manage_cache(a.clear))
+    about = "keep only what was used last, for a hosted runner to save"
+    command.add_argument("--shrink", action="store_true", help=about)
+    command.set_defaults(command=lambda a: manage_cache(a.clear, a.shrink))
+
+    job = "fill the cache with what `compare --affected` needs of a base"
+    command = _command(commands, "warm", job, "main")
+    command.add_argument("revision", metavar="REVISION", help=_REVISION)
+    arguments.add_repo(command)
+    arguments.add_selection(command, "full")
+    command.set_defaults(command=lambda a: warm(a.revision, options_in(a)))
+
+    job = "say what this machine has and lacks, and how to get the rest"
+    command = _command(commands, "doctor", job, "", "--repo ~/pytensor")
+    arguments.add_repo(command)
+    arguments.add_reports(command)
+    command.set_defaults(command=lambda a: doctor(options_in(a)))
 
 
 def _add_sharing(commands: Any) -> None:
@@ -223,4 +240,7 @@ def _add_sharing(commands: Any) -> None:
     command.add_argument("report", type=Path, metavar="REPORT", help="from compare --json")
     command.add_argument("--commit", required=True, metavar="HASH", help="the pull request's head")
     command.add_argument("--author", default="github-actions[bot]", help="whose token gh has")
-    command.set_defaults(command=lambda a: comment(a.repository, a.report, a.commit, a.author))
+    command.add_argument("--install", metavar="URL", help="where readers get this tool, for pip")
+    command.set_defaults(
+        command=lambda a: comment(a.repository, a.report, a.commit, a.author, a.install)
+    )

@@ -19,12 +19,15 @@ def is_folder(name: str) -> bool:
     return is_path or is_work_tree(Path(name))
 
 
+def nearest_clone(named: Sequence[Path]) -> Path | None:
+    nearby = [*named, Path.cwd(), *Path.cwd().parents]
+    return next((path for path in nearby if is_work_tree(path) and git.is_repository(path)), None)
+
+
 def history_for(names: Sequence[str], repo: str | None, library: str | None = None) -> History:
     """A branch is looked for in a folder that is named, then in the clone that the user is in."""
     history: History
-    named = [Path(name).expanduser() for name in names if is_folder(name)]
-    nearby = [*named, Path.cwd(), *Path.cwd().parents]
-    clone = next((path for path in nearby if is_work_tree(path) and git.is_repository(path)), None)
+    clone = nearest_clone([Path(name).expanduser() for name in names if is_folder(name)])
     if repo:
         history = CommitHistory(repo)
     elif library:

@@ -23,6 +23,7 @@ from pytensor_bench.asv_bridge import _raw_steps
 from pytensor_bench.asv_bridge._project import Project
 from pytensor_bench.environments import eras
 from pytensor_bench.reports import _run
+from pytensor_bench.reports._noise import noted
 
 # Two pairs of neighbours, one with a speed-up between them and one with a regression.
 FIRST_RELEASES = ("2.26.3", "2.26.4", "3.1.1", "3.1.2")
@@ -117,7 +118,7 @@ def _report(
     ]
     units = {series.name: series.unit for series in done.job.chosen}
     report = _run.report(measured, units, found, project.history, done.left_out)
-    report.deliver(options.json_file, options.markdown_file)
+    noted(report).deliver(options.json_file, options.markdown_file)
     if options.shard.total == 1:
         announce(project.site)
     if done.fault:

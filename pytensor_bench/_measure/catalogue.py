@@ -29,9 +29,9 @@ def all_series(target: Target) -> tuple[Series, ...]:
     with Worker(target) as worker:
         try:
             return tuple(Series(**fields) for fields in worker.ask("list"))
-        except BrokenError:
+        except BrokenError as error:
             raise BenchError(
-                f"The benchmarks in {target.sources.benchmarks} can't be imported. "
+                f"The benchmarks in {target.sources.benchmarks} can't be imported: {error}. "
                 f"Log: {worker.log}"
             ) from None
 

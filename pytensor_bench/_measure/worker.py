@@ -8,13 +8,12 @@ import signal
 import subprocess
 import tempfile
 import time
-from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
 from pytensor_bench._measure.target import Target
 from pytensor_bench._model.series import Series
-from pytensor_bench._system import cache, programs
+from pytensor_bench._system import cache, platforms, programs
 from pytensor_bench._system.errors import BenchError
 
 # Appended, so that nothing beside the benchmarks can shadow a measured package.
@@ -106,10 +105,8 @@ class Worker:
 
     def pin(self, cores: list[int]) -> None:
         """Keep every thread on these cores, where the system allows it."""
-        if self._process and hasattr(os, "sched_setaffinity"):
-            for thread in Path(f"/proc/{self._process.pid}/task").glob("*"):
-                with contextlib.suppress(OSError):
-                    os.sched_setaffinity(int(thread.name), cores)
+        if self._process:
+            platforms.pin(self._process.pid, cores)
 
     def stop(self) -> None:
         process, self._process = self._process, None

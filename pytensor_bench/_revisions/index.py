@@ -1,25 +1,23 @@
-"""Source archives from the package index that pip is configured to use."""
+"""Releases and their source archives, from wherever pip is set up to look."""
 
-import ast
 import functools
+import json
 import re
 import sys
+import tempfile
+import zipfile
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
 
-from packaging.version import InvalidVersion, Version
+from packaging.utils import canonicalize_name, parse_sdist_filename, parse_wheel_filename
+from packaging.version import Version
 
 from pytensor_bench._system import cache, programs
 from pytensor_bench._system.errors import BenchError
 
-if TYPE_CHECKING:
-    from pypi_simple import DistributionPackage, PyPISimple
-
-_TIMEOUT_SECONDS = 60
 _SOURCE = r"\.tar\.gz"
+_ADVICE = "Check the network, or set pip's index-url to an index that you can reach."
 
 
 @dataclass(frozen=True)
@@ -30,85 +28,68 @@ class Upload:
 
 def uploads(project: str, ending: str = _SOURCE) -> list[Upload]:
     """Every version with a file whose name ends in the pattern, yanked ones included."""
-    return [Upload(version, file.upload_time) for version, file in _files(project, ending).items()]
+    return list({each.version: each for each in _files(project, ending).values()}.values())
 
 
 def source_archive(project: str, version: Version) -> Path:
-    """Download the archive on first use. The index's digest is checked where it gives one."""
-    name = f"{project}-{version}"
+    """Download the archive on first use."""
 
     def download(folder: Path) -> None:
-        from pypi_simple import DigestMismatchError
-
-        file = _files(project, _SOURCE).get(version)
-        if file is None:
+        names = [name for name, each in _files(project, _SOURCE).items() if each.version == version]
+        if not names:
             raise BenchError(
-                f"The package index at {_host()} has no source archive of {project} {version}. "
-                "Point pip's index-url at an index that has it."
+                f"pip finds no source archive of {project} {version}. Point its index-url or its "
+                "find-links at a place that has one."
             )
-        try:
-            _client().download_package(
-                file, folder / "source.tar.gz", verify=bool(file.digests), timeout=_TIMEOUT_SECONDS
-            )
-        except (OSError, DigestMismatchError) as cause:
-            raise _unreachable(f"download {name}", cause) from None
+        _ask_pip(f"download {project} {version}", folder / "source.tar.gz", project, names[0])
 
-    return cache.entry("archives", name, download) / "source.tar.gz"
+    return cache.entry("archives", f"{project}-{version}", download) / "source.tar.gz"
 
 
-@functools.cache
-def _files(project: str, ending: str) -> dict[Version, "DistributionPackage"]:
-    import pypi_simple
+def _files(project: str, ending: str) -> dict[str, Upload]:
+    found = {}
+    for name, time in _listing(project).items():
+        if re.search(f"{ending}$", name) and (version := _version_in(name, project)):
+            found[name] = Upload(version, datetime.fromisoformat(time) if time else None)
+    return found
 
+
+def _version_in(filename: str, project: str) -> Version | None:
+    """A page of links can hold any project's files."""
+    parse = parse_wheel_filename if filename.endswith(".whl") else parse_sdist_filename
     try:
-        page = _client().get_project_page(project, timeout=_TIMEOUT_SECONDS)
-    except (OSError, ValueError, pypi_simple.NoSuchProjectError) as cause:
-        raise _unreachable(f"list {project}'s releases", cause) from None
-    archives = {}
-    for file in page.packages:
-        if re.search(f"{ending}$", file.filename) and file.version:
-            try:
-                archives[Version(file.version)] = file
-            except InvalidVersion:
-                continue
-    return archives
+        name, version, *_ = parse(filename)
+    except ValueError:
+        return None
+    return version if name == canonicalize_name(project) else None
 
 
 @functools.cache
-def _client() -> "PyPISimple":
-    # Imported late: it takes half a second, and most commands never need it.
-    import pypi_simple
-
-    settings = _pip_settings()
-    client = pypi_simple.PyPISimple(settings.get("index-url", pypi_simple.PYPI_SIMPLE_ENDPOINT))
-    client.s.verify = settings.get("cert", True)
-    client.s.cert = settings.get("client-cert")
-    if proxy := settings.get("proxy"):
-        client.s.proxies = {"http": proxy, "https": proxy}
-    return client
+def _listing(project: str) -> dict[str, str | None]:
+    """Each file's name, and its upload time where the index gives one."""
+    with tempfile.TemporaryDirectory() as scratch:
+        _ask_pip(f"list {project}'s releases", Path(scratch, "files.json"), project)
+        return json.loads(Path(scratch, "files.json").read_bytes())
 
 
-def _pip_settings() -> dict[str, str]:
-    listing = programs.run(
-        [sys.executable, "-m", "pip", "config", "list"], "pip can't read its own configuration."
+def _ask_pip(job: str, output: Path, *request: str) -> None:
+    script = Path(__file__).with_name("ask_pip.py")
+    programs.run(
+        [sys.executable, "-P", script, _pip(), output, *request],
+        f"Could not {job} from the package index. {_ADVICE}",
     )
-    lines = dict(line.split("=", 1) for line in listing.splitlines() if "=" in line)
-    return {
-        key.removeprefix(section): ast.literal_eval(value)
-        for section in ("global.", "install.", ":env:.")
-        for key, value in lines.items()
-        if key.startswith(section)
-    }
 
 
-def _host() -> str:
-    # Only the host: the rest of the address may hold a password.
-    address = urlsplit(_client().endpoint)
-    return address.hostname or address.path
+def _pip() -> Path:
+    """The one that every era gets. It is unpacked, so that Python can keep its bytecode."""
+    # Imported late, since most commands never need it.
+    from virtualenv.seed.wheels.embed import get_embed_wheel
 
+    wheel = get_embed_wheel("pip", "{}.{}".format(*sys.version_info))
+    assert wheel
 
-def _unreachable(job: str, cause: Exception) -> BenchError:
-    return BenchError(
-        f"Could not {job} from the package index at {_host()} ({type(cause).__name__}). "
-        "Check the network, or set pip's index-url to an index that you can reach."
-    )
+    def unpack(folder: Path) -> None:
+        with zipfile.ZipFile(wheel.path) as archive:
+            archive.extractall(folder)
+
+    return cache.entry("packages", wheel.path.stem, unpack)

@@ -1,35 +1,25 @@
 """A project's releases as a git repository, so that asv can walk them like any history.
 
-A commit holds one file, the version. Authors and dates are fixed, so every machine arrives at
-the same hashes, and the repository is only appended to.
+Authors and dates are fixed, so every machine arrives at the same hashes. Indexes differ in the
+later releases that they list, and in whether they date them. So such a release's hash comes from
+its version alone, and `git replace` gives it its parent and its date.
 """
 
 import tomllib
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 
 from filelock import FileLock
 from packaging.version import Version
 
-from pytensor_bench._revisions import git, index
+from pytensor_bench._revisions import git, index, release_commits
 from pytensor_bench._revisions.index import Upload
 from pytensor_bench._revisions.revision import release_version
 from pytensor_bench._system import bundle
 
 TITLES = {"pytensor": "PyTensor", "numpy": "NumPy", "torch": "torch", "onnxscript": "onnxscript"}
-BRANCH = "main"
-# An empty first commit, so that `rel-2.26.0^..` is a range.
-START = "refs/start"
-
-
-@dataclass(frozen=True)
-class _Placed:
-    version: Version
-    date: datetime
-    parent: Version | None
-    on_branch: bool
+BRANCH, START = release_commits.BRANCH, release_commits.START
 
 
 def known_uploads(project: str = "pytensor") -> list[Upload]:
@@ -59,6 +49,11 @@ def _known(project: str) -> list[list[str]]:
 
 def extend(repo: Path, uploads: Iterable[Upload] = (), project: str = "pytensor") -> None:
     """Create the repository if need be, and append the releases that it lacks."""
+    _extend(repo, list(uploads), project, ())
+
+
+def _extend(repo: Path, uploads: list[Upload], project: str, stored: Collection[str]) -> None:
+    """`stored` has the first eight digits of each hash that results are stored under."""
     repo.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(repo.with_name(f"{repo.name}.lock")):
         if not git.is_repository(repo):
@@ -66,10 +61,51 @@ def extend(repo: Path, uploads: Iterable[Upload] = (), project: str = "pytensor"
         known = known_uploads(project)
         if git.find_commit(repo, START) is None:
             assert known[0].time is not None
-            _import(repo, _commit(START, "Before the first release", known[0].time, None))
-        placed = _place([*known, *_later_uploads(known, uploads)], repo)
-        if placed:
-            _import(repo, "".join(_release_commit(each, TITLES[project]) for each in placed))
+            release_commits.write(
+                repo,
+                release_commits.empty_commit(
+                    START, "Before the first release", known[0].time, None
+                ),
+            )
+        if placed := release_commits.place(known, release_commits.dates_in(repo)):
+            release_commits.write(
+                repo,
+                "".join(release_commits.tagged_commit(each, TITLES[project]) for each in placed),
+            )
+        _append_later(repo, known, uploads, TITLES[project], stored)
+
+
+def _append_later(
+    repo: Path, known: list[Upload], uploads: list[Upload], title: str, stored: Collection[str]
+) -> None:
+    dates, tagged = release_commits.dates_in(repo), release_commits.hashes_in(repo, "tags")
+    fixed = {each.version: dates[each.version] for each in known}
+    listed = [each for each in _later_uploads(known, uploads) if each.version not in fixed]
+    if not stored and all(each.version in tagged for each in listed):
+        return
+    # One that has left the index stays.
+    kept = [Upload(version, date) for version, date in dates.items() if version not in fixed]
+    later = sorted({each.version: each for each in (*listed, *kept)}.values(), key=_upload_order)
+    placed, epoch = release_commits.place(later, fixed), datetime.fromtimestamp(0, UTC)
+    alone = [release_commits.Placed(each.version, epoch, None, False) for each in placed]
+    candidates = [tagged, release_commits.write_aside(repo, "alone", alone, title, fixed)]
+    if stored:
+        # Earlier releases of ours hashed the parent and the date too, if the index gave one.
+        undated = sorted((Upload(each.version, None) for each in listed), key=_upload_order)
+        candidates += [
+            release_commits.write_aside(repo, name, release_commits.place(own, fixed), title, fixed)
+            for name, own in (("dated", listed), ("undated", undated))
+        ]
+    hashes, stream = dict(tagged), ""
+    for each in placed:
+        own = [found[each.version] for found in candidates if each.version in found]
+        name = hashes[each.version] = min(own, key=lambda commit: commit[:8] not in stored)
+        assert each.parent
+        stream += release_commits.version_commit(
+            f"refs/placed/{name}", each, title, hashes[each.parent]
+        )
+    release_commits.write(repo, stream)
+    release_commits.tag_all(repo, placed, hashes)
 
 
 def versions_by_commit(repo: Path) -> dict[str, Version]:
@@ -81,7 +117,7 @@ def versions_by_commit(repo: Path) -> dict[str, Version]:
 
 
 def _later_uploads(known: list[Upload], uploads: Iterable[Upload]) -> list[Upload]:
-    """New releases in the order of their upload. Yanked ones stay, or hashes would change."""
+    """New releases in the order of their upload, yanked ones too."""
     last = known[-1]
     assert last.time is not None
     later = [
@@ -92,49 +128,8 @@ def _later_uploads(known: list[Upload], uploads: Iterable[Upload]) -> list[Uploa
         and upload.version > known[0].version
         and (upload.version > last.version or (upload.time and upload.time > last.time))
     ]
-    undated = datetime.max.replace(tzinfo=UTC)
-    return sorted(later, key=lambda upload: (upload.time or undated, upload.version))
+    return sorted(later, key=_upload_order)
 
 
-def _place(uploads: list[Upload], repo: Path) -> list[_Placed]:
-    """A release follows the highest one below it. A late patch thus gets a side line."""
-    listing = git.lines(repo, "tag", "--list", "--format=%(refname:short) %(authordate:unix)")
-    dates = {
-        version: datetime.fromtimestamp(int(seconds), UTC)
-        for tag, _, seconds in (line.partition(" ") for line in listing)
-        if (version := release_version(tag))
-    }
-    placed = []
-    for upload in uploads:
-        if upload.version in dates:
-            continue
-        parent = max((version for version in dates if version < upload.version), default=None)
-        date = upload.time or (dates[parent] if parent else None)
-        assert date is not None
-        on_branch = not dates or upload.version > max(dates)
-        placed.append(_Placed(upload.version, date, parent, on_branch))
-        dates[upload.version] = date
-    return placed
-
-
-def _release_commit(release: _Placed, title: str) -> str:
-    tag = f"refs/tags/rel-{release.version}"
-    parent = f"refs/tags/rel-{release.parent}" if release.parent else START
-    stream = _commit(tag, f"{title} {release.version}", release.date, parent)
-    stream += "M 644 inline version\n" + _data(f"{release.version}\n")
-    if release.on_branch:
-        stream += f"reset refs/heads/{BRANCH}\nfrom {tag}\n"
-    return stream
-
-
-def _commit(ref: str, subject: str, date: datetime, parent: str | None) -> str:
-    committer = f"committer pytensor-bench <> {int(date.timestamp())} +0000"
-    return f"commit {ref}\n{committer}\n{_data(subject)}" + (f"from {parent}\n" if parent else "")
-
-
-def _data(text: str) -> str:
-    return f"data {len(text.encode())}\n{text}\n"
-
-
-def _import(repo: Path, stream: str) -> None:
-    git.output(repo, "fast-import", "--quiet", stdin=stream.encode())
+def _upload_order(upload: Upload) -> tuple[datetime, Version]:
+    return upload.time or datetime.max.replace(tzinfo=UTC), upload.version

@@ -5,6 +5,7 @@ import fcntl
 import functools
 import os
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
@@ -32,6 +33,7 @@ FILES = {
     "logs": ("logs of failures", 200 << 20),
     "searches": ("unfinished searches", 50 << 20),
 }
+_SHRUNK_SHARE = 1 / 8
 
 
 @functools.cache
@@ -57,7 +59,21 @@ def begin() -> IO[bytes]:
 def trim() -> None:
     for kind, (_, most) in FOLDERS.items():
         cache.prune(kind, most)
-    for kind, (_, room) in FILES.items():
+    _trim_files(1)
+
+
+def shrink() -> None:
+    """A repository on GitHub has 10 GB for all of its caches, and each run saves a new one."""
+    with _alone():
+        # Those of the last hour stay. The Cython file's builds are small, and one for each CPU.
+        for kind in FOLDERS.keys() - {"extensions"}:
+            cache.prune(kind, keep=0)
+        _trim_files(_SHRUNK_SHARE)
+
+
+def _trim_files(share: float) -> None:
+    for kind, (_, most) in FILES.items():
+        room = share * most
         for path, status in sorted(_files(cache.root() / kind), key=lambda f: -f[1].st_mtime):
             room -= status.st_size
             if room < 0:
@@ -72,9 +88,7 @@ def size_of(kind: str) -> int:
 
 
 def clear(kinds: list[str]) -> None:
-    with presence() as mark:
-        if not _is_alone(mark):
-            raise BenchError(f"Another run is using {cache.root()}. Clear it when that has ended.")
+    with _alone():
         for kind in kinds:
             cache.remove_all(kind)
             shutil.rmtree(cache.root() / kind, ignore_errors=True)
@@ -83,6 +97,14 @@ def clear(kinds: list[str]) -> None:
 def presence() -> IO[bytes]:
     cache.root().mkdir(parents=True, exist_ok=True)
     return (cache.root() / "in-use").open("ab")
+
+
+@contextlib.contextmanager
+def _alone() -> Iterator[None]:
+    with presence() as mark:
+        if not _is_alone(mark):
+            raise BenchError(f"Another run is using {cache.root()}. Clear it when that has ended.")
+        yield
 
 
 def _is_alone(mark: IO[bytes]) -> bool:

@@ -1,13 +1,18 @@
 """Running other programs, with a short error and a full log when they fail."""
 
+import re
 import shlex
 import signal
 import subprocess
+import textwrap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pytensor_bench._system import cache, guardian
 from pytensor_bench._system.errors import BenchError
+
+_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
+_LONGEST_COMPLAINT = 300
 
 
 def run(
@@ -18,7 +23,7 @@ def run(
     env: Mapping[str, str] | None = None,
     cwd: Path | None = None,
 ) -> str:
-    """Return the program's standard output, or raise `error` with `failure` and the log's path."""
+    """Return the program's standard output, or raise `error` with `failure` and the complaint."""
     words = [str(word) for word in command]
     try:
         done = subprocess.run(
@@ -35,9 +40,18 @@ def run(
     if done.returncode != 0:
         cache.require_space()
         log = cache.new_log(Path(words[0]).name)
-        log.write_text(f"$ {shlex.join(words)}\n{done.stdout}{done.stderr}", encoding="utf-8")
-        raise error(f"{failure} Log: {log}")
+        # A runner uploads the logs.
+        said = _CREDENTIALS.sub("", done.stdout + done.stderr)
+        log.write_text(f"$ {_CREDENTIALS.sub('', shlex.join(words))}\n{said}", encoding="utf-8")
+        raise error(f"{failure} ({_complaint(said) or describe_exit(done.returncode)}) Log: {log}")
     return done.stdout
+
+
+def _complaint(output: str) -> str:
+    """The last line that speaks of an error. The log may be on a runner that is gone."""
+    lines = output.strip().splitlines() or [""]
+    errors = [line for line in lines if re.search(r"(?i)(error|fatal)\S*:", line)]
+    return textwrap.shorten((errors or lines)[-1], _LONGEST_COMPLAINT)
 
 
 def describe_exit(code: int) -> str:

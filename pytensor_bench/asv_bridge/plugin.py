@@ -74,6 +74,8 @@ def _prepared(run: Callable[..., Any], writes: bool) -> Callable[..., Any]:
             # asv has moved to the config's folder.
             configs.complete(conf, Workspace(Path.cwd()))
             Machine.load = staticmethod(functools.partial(load_machine, conf))
+            if str(conf.dvcs).endswith("-releases"):
+                repos._adopt_stored(conf, get_repo(conf).history)
             if getattr(args, "range", None) == "TAGS":
                 # asv would store the results under the first eight letters of each tag.
                 args.range = _tagged_commits(conf)

@@ -54,7 +54,14 @@ class _HistoryRepo(Git):
 def history_of(conf: Any, repo: Any) -> History:
     if conf.show_commit_url.startswith(("https://", "http://")):
         repo.history.commit_url = repo.history.commit_url or conf.show_commit_url
+    _adopt_stored(conf, repo.history)
     return repo.history
+
+
+def _adopt_stored(conf: Any, history: History) -> None:
+    if isinstance(history, ReleaseHistory):
+        files = Path(conf.results_dir).glob(f"*/{'[0-9a-f]' * 8}-*.json")
+        history._adopt({path.name[:8] for path in files})
 
 
 class CommitsRepo(_HistoryRepo):

@@ -14,8 +14,8 @@ from pytensor_bench.environments import eras
 from pytensor_bench.environments.eras import Era
 
 # From 2.26.0 to 3.3.0, no two of upstream's releases are more than 161 commits apart.
-_MOST_COMMITS_IN_A_RELEASE = 300
-_FETCH = "git fetch --tags https://github.com/pymc-devs/pytensor"
+MOST_COMMITS_IN_A_RELEASE = 300
+FETCH = "git fetch --tags https://github.com/pymc-devs/pytensor"
 
 
 @functools.lru_cache(maxsize=256)
@@ -25,21 +25,25 @@ def check(revision: Revision, era: Era) -> None:
         return
     clone = revision.repo if isinstance(revision, Commit) else revision.path
     place = f"The newest release tag behind {revision.label} is {revision.version.public}"
-    advice = f"The later tags are missing: run `{_FETCH}` in {clone}."
+    advice = f"The later tags are missing: run `{FETCH}` in {clone}."
     later = [each for each in eras.all_eras() if each.first > era.first]
     need = _numpy_requirement(revision) if later else None
     if need and not _is_met(need, era) and any(_is_met(need, each) for each in later):
         raise UnavailableError(f"{place}, yet it needs {need}, as only later releases do. {advice}")
-    distance = int((revision.version.local or "0").partition(".")[0])
-    if distance > _MOST_COMMITS_IN_A_RELEASE:
+    if distance(revision) > MOST_COMMITS_IN_A_RELEASE:
         _warn(revision.version.public, clone)
+
+
+def distance(revision: Revision) -> int:
+    """In commits, from the last release tag."""
+    return int((revision.version.local or "0").partition(".")[0])
 
 
 @functools.cache
 def _warn(tag: str, clone: Path) -> None:
     console.note(
         f"warning: {clone} has no release tag for hundreds of commits after {tag}, so labels and "
-        f"declared skips may be wrong. Run `{_FETCH}` there."
+        f"declared skips may be wrong. Run `{FETCH}` there."
     )
 
 

@@ -5,7 +5,7 @@ import shlex
 import shutil
 from pathlib import Path
 
-from pytensor_bench._system import cache, console, hardware, programs
+from pytensor_bench._system import cache, console, hardware, platforms, programs
 from pytensor_bench._system.errors import BenchError, UnbuildableError
 from pytensor_bench.environments import isolation
 from pytensor_bench.environments.stacks import Stack
@@ -18,6 +18,13 @@ options = {"include_dirs": [numpy.get_include()], "extra_compile_args": ["-g0"]}
 extension = setuptools.Extension(name, [source], **options)
 setuptools.setup(packages=[], ext_modules=[extension], script_args=["build_ext", "-b", "built"])
 """
+# On macOS 15 and later PyTensor asks for Apple's old linker, and current Xcode takes that option
+# for a library named d64. A series that times a cold compile sets the variable.
+_WRAPPER = """#!/bin/sh
+for word do shift; [ "$word" = -ld64 ] || set -- "$@" "$word"; done
+case "$PYTENSOR_BENCH_COLD$1" in -shared|-dynamiclib) exec {cached} "$@" ;; esac
+exec {plain} "$@"
+"""
 
 
 def find() -> str:
@@ -25,7 +32,7 @@ def find() -> str:
     if compiler is None:
         raise BenchError(
             "g++ is not on PATH, and without it PyTensor's C backend would run in Python. "
-            "Install it (apt install g++, or xcode-select --install)."
+            f"Install it ({platforms.install_command('g++')})."
         )
     return compiler
 
@@ -81,9 +88,5 @@ def write_caching_wrapper(path: Path, site: Path, stack: Stack) -> None:
     script = path.with_name("object_cache.py")
     shutil.copyfile(Path(__file__).with_name(script.name), script)
     cached = shlex.join(map(str, [stack.python, "-I", "-S", script, objects, site, compiler]))
-    path.write_text(
-        f'#!/bin/sh\ncase "$1" in -shared|-dynamiclib) exec {cached} "$@" ;; esac\n'
-        f'exec {shlex.quote(compiler)} "$@"\n',
-        encoding="utf-8",
-    )
+    path.write_text(_WRAPPER.format(cached=cached, plain=shlex.quote(compiler)), encoding="utf-8")
     path.chmod(0o755)

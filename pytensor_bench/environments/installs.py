@@ -32,7 +32,7 @@ from pytensor_bench.environments.layers import Layer, ensure_layer
 from pytensor_bench.environments.stacks import Stack, ensure_stack
 
 # Raise this when what `_build` writes changes.
-_LAYOUT = "1"
+_LAYOUT = "2"
 
 
 @dataclass(frozen=True)

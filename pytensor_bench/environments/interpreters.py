@@ -18,11 +18,14 @@ print("%d.%d" % sys.version_info[:2], os.path.realpath(sys.executable))
 """
 
 
+def _present(version: str) -> Path | None:
+    return next(filter(None, (_usable(each, version) for each in _installed(version))), None)
+
+
 def find(version: str) -> Path:
-    """Try PATH, pyenv and uv for one that is there, then uv and micromamba to fetch one."""
-    for candidate in _installed(version):
-        if python := _usable(candidate, version):
-            return python
+    """Try PATH, pyenv, a runner's tools and uv, and then have uv or micromamba fetch one."""
+    if python := _present(version):
+        return python
     failures = ""
     for tool, fetch in (("uv", _fetch_with_uv), ("micromamba", _fetch_with_micromamba)):
         if shutil.which(tool):
@@ -31,7 +34,11 @@ def find(version: str) -> Path:
                     return python
             except UnavailableError as error:
                 failures += f" {error}"
-    raise UnavailableError(
+    raise _not_found(version, failures)
+
+
+def _not_found(version: str, failures: str = "") -> UnavailableError:
+    return UnavailableError(
         f"Python {version} with its C headers was not found. Install it (pyenv install {version}, "
         f"or apt install python{version}-dev), or put uv or micromamba on PATH to have it "
         f"fetched.{failures}"
@@ -49,6 +56,9 @@ def _installed(version: str) -> Iterator[Path]:
     yield from (Path(folder) / name for folder in os.get_exec_path())
     pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
     yield from sorted(pyenv.glob(f"versions/{version}.*/bin/{name}"), reverse=True)
+    # GitHub's runners hold every supported Python here, and only one of them is on PATH.
+    if tools := os.environ.get("RUNNER_TOOL_CACHE"):
+        yield from sorted(Path(tools).glob(f"Python/{version}.*/*/bin/{name}"), reverse=True)
     if found := _output(["uv", "python", "find", "--no-project", "--system", version]):
         yield Path(found)
 

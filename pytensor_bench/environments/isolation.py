@@ -14,6 +14,7 @@ _INHERITED = (
     "USER",
     # Some interpreters, compilers and GPUs are not found without these.
     "CUDA_VISIBLE_DEVICES",
+    "DEVELOPER_DIR",
     "LD_LIBRARY_PATH",
     "SDKROOT",
     # Administrators set these where OpenBLAS mistakes the processor and computes wrong answers.

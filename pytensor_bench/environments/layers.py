@@ -1,7 +1,6 @@
 """Large packages that lie beside a stack, and that only the benchmarks which need them can see."""
 
 import functools
-import platform
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from pytensor_bench._system import bundle, cache, console
+from pytensor_bench._system import bundle, cache, console, platforms
 from pytensor_bench._system.errors import UnavailableError
 from pytensor_bench.environments import interpreters
 from pytensor_bench.environments.eras import common_settings, read_lock
@@ -129,15 +128,17 @@ def _build_pytest(stack: Stack, folder: Path) -> None:
 def _build_torch(stack: Stack, folder: Path) -> None:
     version = _torch_version(stack)
     console.note(f"Installing a CPU build of torch {version} for {stack.era.name} (once; 300 MB)")
-    # On Linux the plain version is a CUDA build of several gigabytes.
-    wheel = f"torch=={version}" + ("+cpu" if platform.system() == "Linux" else "")
-    failure = (
-        f"No CPU build of torch {version} could be had for Python {stack.era.python}. Put "
-        "micromamba on PATH, or add a folder with its +cpu wheel to pip's find-links."
+    wheel = platforms.cpu_torch(version)
+    advice = "Put micromamba on PATH, or add a folder with its +cpu wheel to pip's find-links."
+    failure = f"No CPU build of torch {version} could be had for Python {stack.era.python}. " + (
+        advice if platforms.is_linux() else platforms.why_no_builds() or INDEX_ADVICE
     )
     try:
         _install(stack, folder, ["--no-deps", wheel], failure)
     except UnavailableError:
+        # Only Linux has a CPU build that the usual index lacks.
+        if not platforms.is_linux():
+            raise
         if shutil.which("micromamba"):
             _borrow_conda_torch(stack, folder, failure)
         else:

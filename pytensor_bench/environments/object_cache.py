@@ -39,6 +39,8 @@ def main(objects: str, site: str, compiler: str, *rest: str) -> int:
     stored = Path(objects) / content_key(arguments, output, Path(site))
     if stored.exists():
         shutil.copy(stored, output)
+        # The cache drops what has been unused for longest.
+        stored.touch()
         return 0
     headers = Path(objects).parent.with_name("headers") / Path(objects).name
     shortcut = _precompiled(headers, Path(site), compiler, arguments)

@@ -1,5 +1,6 @@
 """An era made real: a virtual environment with its locked packages, and without PyTensor."""
 
+import contextlib
 import json
 import os
 import sys
@@ -11,7 +12,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from pytensor_bench._system import cache, console, programs
+from pytensor_bench._system import cache, console, platforms, programs
 from pytensor_bench._system.errors import BenchError, UnavailableError
 from pytensor_bench.environments import interpreters
 from pytensor_bench.environments.eras import Era, common_settings, read_lock
@@ -41,10 +42,13 @@ def ensure_stack(era: Era) -> Stack:
         python = interpreters.find(era.python)
         console._status(f"Building the {era.name} environment on {python} (once; about 200 MB)")
         create_virtualenv(python, folder)
+        # The other eras may still have builds.
+        lack = platforms.why_no_builds()
         pip_install(
             folder / "bin" / "python",
             ["--no-deps", *era.lock],
-            f"pip could not install the {era.name} environment. {INDEX_ADVICE}",
+            f"pip could not install the {era.name} environment. {lack or INDEX_ADVICE}",
+            UnavailableError if lack else BenchError,
         )
 
     key = f"{era.name}-{cache.digest(era.python, *era.lock)}"
@@ -67,6 +71,7 @@ def pip_install(
     failure: str,
     error: type[BenchError] = BenchError,
 ) -> str:
+    _share_pip_settings(python.parents[1])
     # Python compiles the few modules that are used on their first import.
     command: list[str | Path] = [
         python,
@@ -126,6 +131,16 @@ def _loosened(requirements: Sequence[str]) -> list[str]:
         text if text in fixed or Requirement(text).marker else text.replace("==", ">=")
         for text in requirements
     ]
+
+
+def _share_pip_settings(environment: Path) -> None:
+    """An era's pip reads every file that ours does, but the one in our own environment."""
+    own, link = Path(sys.prefix, "pip.conf"), environment / "pip.conf"
+    if link.resolve() != own.resolve():
+        link.unlink(missing_ok=True)
+        # Another process may be doing the same.
+        with contextlib.suppress(FileExistsError):
+            link.symlink_to(own)
 
 
 def _installer_environment() -> dict[str, str]:

@@ -11,6 +11,7 @@ from pytensor_bench._system.errors import BenchError
 
 # The most that a page can hold.
 _PAGE = 100
+_ACTIONS = "github-actions[bot]"
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,17 @@ class Repository:
         return found
 
     def send(self, method: str, path: str, **fields: Any) -> Any:
-        command = ["gh", "api", "--method", method, f"repos/{self.name}/{path}"]
+        return self._ask(method, f"repos/{self.name}/{path}", path, fields)
+
+    def _login(self) -> str:
+        """Whose token gh has. That of GitHub Actions may not ask."""
+        try:
+            return self._ask("GET", "user", "user", {})["login"]
+        except BenchError:
+            return _ACTIONS
+
+    def _ask(self, method: str, address: str, path: str, fields: dict[str, Any]) -> Any:
+        command = ["gh", "api", "--method", method, address]
         try:
             done = subprocess.run(
                 [*command, "--input", "-"] if fields else command,

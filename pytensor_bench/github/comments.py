@@ -1,30 +1,39 @@
 """The one comment on a pull request, from a report that its own code may have made."""
 
 import json
-from collections.abc import Iterator
+import os
+import shlex
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pytensor_bench._system import limits
 from pytensor_bench.github.api import Repository
-from pytensor_bench.reports import comparison
-from pytensor_bench.reports.document import as_markdown
+from pytensor_bench.reports import _comment
+from pytensor_bench.reports.document import Heading, as_markdown
 
 _MARK = "<!-- pytensor-bench compare -->"
-_NO_REPORT = (
-    "The benchmarks could not be compared, so nothing is known of this commit's speed. "
-    "The job's log says why."
+_NO_REPORT = as_markdown(
+    [
+        Heading("Speed: not known, since the benchmarks could not be compared"),
+        "The job's log says why.",
+    ]
 )
 
 
-def post(repository: Repository, report: Path, commit: str, author: str) -> Iterator[str]:
+def post(
+    repository: Repository, report: Path, commit: str, author: str, install: str | None = None
+) -> Iterator[str]:
     """GitHub says which pull request the commit heads: the report is not trusted with that."""
-    body = f"{_MARK}\n{_markdown(report)}\n\n{as_markdown([f'For commit {commit}.'])}"
+    installing = [shlex.join(["pip", "install", install])] if install else []
+    address = f"{os.environ.get('GITHUB_SERVER_URL', 'https://github.com')}/{repository.name}"
     pulls = [
         each for each in repository.all("pulls", state="open") if each["head"]["sha"] == commit
     ]
     if not pulls:
         yield f"No open pull request ends at {commit} any more, so nothing is posted."
     for number in (pull["number"] for pull in pulls):
+        text = _markdown(report, [*installing, f"git fetch {address} pull/{number}/head"])
+        body = f"{_MARK}\n{text}\n\n{as_markdown([f'For commit {commit}.'])}"
         earlier = [
             comment["id"]
             for comment in repository.all(f"issues/{number}/comments")
@@ -37,12 +46,12 @@ def post(repository: Repository, report: Path, commit: str, author: str) -> Iter
         yield f"{'Updated the' if earlier else 'Posted a'} comment on pull request {number}"
 
 
-def _markdown(report: Path) -> str:
+def _markdown(report: Path, preparation: Sequence[str]) -> str:
     """Written anew from the JSON, so that every string in it is escaped here."""
     if report.is_symlink() or not report.is_file():
         return _NO_REPORT
     limits.check_size(report, limits.REPORT_BYTES, "It is no report of `compare`.")
     try:
-        return as_markdown(comparison.report(json.loads(report.read_bytes())).markdown)
+        return as_markdown(_comment.blocks(json.loads(report.read_bytes()), preparation))
     except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError):
         return _NO_REPORT

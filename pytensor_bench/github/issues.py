@@ -8,7 +8,7 @@ from pytensor_bench._store.watch_state import WatchState
 from pytensor_bench.github.api import Repository
 from pytensor_bench.reports.document import as_markdown
 
-# Only those who can triage can set a label, so nobody else's issue is taken for an alert's.
+# Only those who can triage can set a label, so no stranger's issue is taken for an alert's.
 LABEL = "performance-alert"
 _MARK = re.compile(r"\A<!-- pytensor-bench alert (\S+) (\S+) -->")
 
@@ -16,7 +16,13 @@ _MARK = re.compile(r"\A<!-- pytensor-bench alert (\S+) (\S+) -->")
 def synchronise(repository: Repository, state: WatchState) -> Iterator[str]:
     """Say what was done. An issue that a maintainer has closed stays closed."""
     by_commit = defaultdict(list)
-    for issue in repository.all("issues", labels=LABEL, state="all"):
+    # A maintainer may remove the label, and GitHub drops it from an author who can't push.
+    ours = {
+        issue["number"]: issue
+        for sign in ({"labels": LABEL}, {"creator": repository._login()})
+        for issue in repository.all("issues", state="all", **sign)
+    }
+    for issue in ours.values():
         if mark := _MARK.match(issue["body"] or ""):
             by_commit[mark[1]].append((mark[2], issue))
     for commit, alert in state.alerts.items():

@@ -24,9 +24,9 @@ from pytensor_bench._stats.rows import (
     Row,
     badness,
 )
-from pytensor_bench._system import hardware
+from pytensor_bench._system import hardware, platforms
 from pytensor_bench._system.units import change, count, first_of, listing, quantity, version_changes
-from pytensor_bench.reports import _affected
+from pytensor_bench.reports import _affected, _noise
 from pytensor_bench.reports.document import Block, Code, Folded, Heading, Report, Table
 
 _MOST_COMMANDS = 10
@@ -70,6 +70,7 @@ def data_of(
         "not_done": _why_not_done(questions),
         "seconds": round(seconds, 1),
         "machine": vars(hardware.describe()),
+        "lacking": platforms.lacking(),
         "results": sorted(results, key=lambda row: badness(row["verdict"], row["ratio"])),
     }
 
@@ -122,6 +123,7 @@ def report(data: Data) -> Report:
         f"{data['error_rate']:.0%}. Measured in {data['seconds']:.0f} s{_on_machine(data)}."
     )
     blocks += [*_untimed(data), method if rows else f"It took {data['seconds']:.0f} s."]
+    blocks += _noise.warning(data.get("lacking", ()) if rows else ())
     # A terminal can't fold, and the JSON has them too.
     shown = [each for each in blocks if getattr(each, "summary", "") != _LEFT]
     return Report(shown, blocks, data)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .. import _phases, clock, lifecycle, stages
+from .. import _phases, _platforms, clock, lifecycle, stages
 from .._user.companions import METRICS
 from ..errors import Skipped
 from ..series import Params
@@ -25,7 +25,7 @@ def stage_for(test: Any, metric: str, name: str) -> type[lifecycle.Stage]:
 def _measured(case: TestCase, metric: str) -> float:
     phases, run = _phases.Phases(clock.now), Run(case)
     run._as_the_test(run.call.once)
-    costs, peak = dict(phases.costs), stages._peak_bytes()
+    costs, peak = dict(phases.costs), _platforms.peak_bytes()
     if not costs:
         raise Skipped("the test compiles no function")
     if not stages._is_being_explained():
