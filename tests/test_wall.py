@@ -114,3 +114,11 @@ def test_the_harness_has_no_circle_of_imports_even_for_types():
         }
     order = list(graphlib.TopologicalSorter(needs).static_order())
     assert order.index("case") < order.index("trial") < order.index("workload")
+
+
+def test_what_depends_on_the_platform_is_in_one_module_on_each_side():
+    asks = re.compile(r"platform\.(system|machine|libc_ver)|sys\.platform|sched_.etaffinity|/proc")
+    files = [*HOST.rglob("*.py"), *bundle.BENCHMARKS.rglob("*.py")]
+    found = {path.name for path in files if asks.search(path.read_text("utf-8"))}
+    # The clock is also loaded on its own, so it can import nothing.
+    assert found == {"platforms.py", "_platforms.py", "clock.py"}

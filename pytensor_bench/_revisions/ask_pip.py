@@ -8,6 +8,7 @@ It runs as a script: PIP_FOLDER OUTPUT PROJECT [FILENAME]
 
 import importlib
 import json
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -51,7 +52,9 @@ def _links(finder: Any, project: str) -> list[Any]:
 
     finder.evaluate_links = keep
     finder.find_all_candidates(project)
-    return links
+    # Among them are the indexes' own addresses, and the files of other projects in a folder.
+    own = re.compile(re.sub(r"[-_.]+", "[-_.]+", project) + r"-\d", re.IGNORECASE)
+    return [each for each in links if own.match(each.filename)]
 
 
 def _fetch(link: Any, session: Any) -> str:

@@ -17,6 +17,7 @@ _RELEASE_NAME = re.compile(r"(?:rel-|v)?(\d+\.\d+\.\d+(?:\.dev\d+)?)")
 # Looser, so that a misspelt release is reported as one, and is not looked for upstream.
 _VERSION_LIKE = re.compile(r"(?:rel-|v)?\d+\.[\w.]+(?:[\^~][\d!]*)*")
 _NEEDED = ("pytensor", "pyproject.toml")
+_FETCH_TAGS = "git fetch --tags https://github.com/pymc-devs/pytensor"
 _BUILD_PRODUCTS = shutil.ignore_patterns("__pycache__", "*.so", "*.pyd", "scan_perform.c")
 
 
@@ -162,4 +163,4 @@ def _version_of_folder(path: Path) -> Version:
 def _advice_on_tags(repo: Path) -> str:
     if git.is_repository(repo) and git.is_shallow(repo):
         return f"The clone is shallow: run `git fetch --unshallow --tags` in {repo}."
-    return f"Fetch upstream's tags into {repo}."
+    return f"Fetch upstream's tags: run `{_FETCH_TAGS}` in {repo}."

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from pytensor_bench._revisions import git, index
 from pytensor_bench._revisions.history import CommitHistory, is_url
+from pytensor_bench._revisions.revision import _FETCH_TAGS
 from pytensor_bench._system import cache, platforms, programs
 from pytensor_bench._system.errors import BenchError
-from pytensor_bench._system.units import quantity
 from pytensor_bench.environments import _stale_tags, compiler, eras, interpreters
 
 # With the second, only some benchmarks or some precision is lost.
@@ -105,7 +105,7 @@ def _disk() -> _Finding:
     cache.root().mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=cache.root()).close()
     free = shutil.disk_usage(cache.root()).free
-    found = f"{quantity(free, 'bytes')} free for {cache.root()}"
+    found = f"{free / 2**30:.1f} GB free for {cache.root()}"
     if free >= _AMPLE_FREE_BYTES:
         return OK, found, ""
     fix = (
@@ -130,6 +130,6 @@ def _tags(clone: str) -> _Finding:
     distance = _stale_tags.distance(revision)
     found = f"{revision.version.public}, {distance:,} commits behind {history.default_branch()}"
     if distance > _stale_tags.MOST_COMMITS_IN_A_RELEASE:
-        return LIMITED, found, f"Later ones may be missing. Run `{_stale_tags.FETCH}` in {clone}."
+        return LIMITED, found, f"Later ones may be missing. Run `{_FETCH_TAGS}` in {clone}."
     _stale_tags.check(revision, eras.fitting(revision.version)[0])
     return OK, found, ""

@@ -7,7 +7,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 
 from pytensor_bench._revisions import git
-from pytensor_bench._revisions.revision import Commit, Folder, Revision
+from pytensor_bench._revisions.revision import _FETCH_TAGS, Commit, Folder, Revision
 from pytensor_bench._system import console
 from pytensor_bench._system.errors import UnavailableError
 from pytensor_bench.environments import eras
@@ -15,7 +15,6 @@ from pytensor_bench.environments.eras import Era
 
 # From 2.26.0 to 3.3.0, no two of upstream's releases are more than 161 commits apart.
 MOST_COMMITS_IN_A_RELEASE = 300
-FETCH = "git fetch --tags https://github.com/pymc-devs/pytensor"
 
 
 @functools.lru_cache(maxsize=256)
@@ -25,7 +24,7 @@ def check(revision: Revision, era: Era) -> None:
         return
     clone = revision.repo if isinstance(revision, Commit) else revision.path
     place = f"The newest release tag behind {revision.label} is {revision.version.public}"
-    advice = f"The later tags are missing: run `{FETCH}` in {clone}."
+    advice = f"The later tags are missing: run `{_FETCH_TAGS}` in {clone}."
     later = [each for each in eras.all_eras() if each.first > era.first]
     need = _numpy_requirement(revision) if later else None
     if need and not _is_met(need, era) and any(_is_met(need, each) for each in later):
@@ -43,7 +42,7 @@ def distance(revision: Revision) -> int:
 def _warn(tag: str, clone: Path) -> None:
     console.note(
         f"warning: {clone} has no release tag for hundreds of commits after {tag}, so labels and "
-        f"declared skips may be wrong. Run `{FETCH}` there."
+        f"declared skips may be wrong. Run `{_FETCH_TAGS}` there."
     )
 
 

@@ -94,3 +94,18 @@ def test_an_install_that_a_run_holds_is_kept_however_long_it_has_been_idle(
     del held
     idle_install(4)
     assert not folder.exists()
+
+
+def test_shrinking_keeps_what_the_last_job_used(tmp_path, monkeypatch, shell):
+    monkeypatch.setenv("PYTENSOR_BENCH_CACHE", str(tmp_path))
+    for kind in ("stacks", "extensions"):
+        cache.entry(kind, "used", lambda _: None)
+        os.utime(cache.entry(kind, "idle", lambda _: None) / ".complete", (1, 1))
+    (tmp_path / "objects").mkdir()
+    for age, name in enumerate(("idle", "used")):
+        with (tmp_path / "objects" / name).open("wb") as file:
+            file.truncate(housekeeping.FILES["objects"][1] // 10)
+        os.utime(file.name, (age, age))
+    assert shell.bench("cache", "--shrink").returncode == 0
+    left = {str(path.relative_to(tmp_path)) for path in tmp_path.glob("*/????")}
+    assert left == {"stacks/used", "extensions/used", "extensions/idle", "objects/used"}

@@ -43,3 +43,9 @@ def test_micromamba_fetches_one_from_conda_forge_alone(tmp_path):
 def test_without_one_the_error_says_how_to_get_it():
     with pytest.raises(UnavailableError, match=rf"pyenv install {OWN}.*uv or micromamba"):
         interpreters.find(OWN)
+
+
+def test_a_hosted_runners_other_pythons_are_found(tmp_path, monkeypatch):
+    monkeypatch.setenv("RUNNER_TOOL_CACHE", str(tmp_path / "tools"))
+    script(tmp_path / f"tools/Python/{OWN}.9/x64/bin/python{OWN}", f'exec "{REAL}" "$@"')
+    assert interpreters.find(OWN) == REAL

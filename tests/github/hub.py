@@ -102,10 +102,10 @@ def _action_for(function):
         "id": "step",
         "shell": "bash",
         "run": f'"{sys.executable}" "{stand_ins.__file__}" {function.__name__}',
-        "env": {f"GIVEN_{n}": f"${{{{ inputs.{n.replace('_', '-')} }}}}" for n in defaults},
+        "env": {f"GIVEN_{n}": f"${{{{ inputs.{stand_ins.spelt(n)} }}}}" for n in defaults},
     }
     return {
-        "inputs": {n.replace("_", "-"): {"default": value} for n, value in defaults.items()},
+        "inputs": {stand_ins.spelt(n): {"default": value} for n, value in defaults.items()},
         "outputs": {n: {"value": f"${{{{ steps.step.outputs.{n} }}}}"} for n in stand_ins.OUTPUTS},
         "runs": {"using": "composite", "steps": [step]},
     }

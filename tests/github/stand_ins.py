@@ -112,6 +112,11 @@ ACTIONS = {
 OUTPUTS = "cache-primary-key", "cache-matched-key"
 
 
+def spelt(parameter):
+    """As the action names that input."""
+    return parameter if parameter == "artifact_name" else parameter.replace("_", "-")
+
+
 def _hub():
     return Path(os.environ["HUB"])
 

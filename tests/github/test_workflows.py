@@ -39,4 +39,4 @@ def test_the_stand_ins_know_every_input_that_is_given(path):
         for step in job["steps"]:
             if (name := step.get("uses", "").partition("@")[0]).startswith("actions/"):
                 known = inspect.signature(stand_ins.ACTIONS[name]).parameters
-                assert {each.replace("-", "_") for each in step.get("with", ())} <= set(known)
+                assert set(step.get("with", ())) <= set(map(stand_ins.spelt, known))

@@ -44,6 +44,39 @@ def test_growing_day_by_day_gives_the_history_that_a_newcomer_builds(tmp_path, h
     assert line == ["PyTensor 90.1.1", "PyTensor 90.1.0", "PyTensor 90.0.0"]
 
 
+def test_indexes_that_differ_in_dates_and_in_releases_give_the_same_hashes(tmp_path):
+    later = uploads("90.0.0", "90.1.0", "90.0.1", "90.1.1")
+    views = {"dated": later, "undated": [Upload(e.version, None) for e in later], "few": later[3:]}
+    for name, listed in views.items():
+        releases.extend(tmp_path / name, listed)
+    dated, undated, few = (tags(tmp_path / name) for name in views)
+    assert dated == undated and few.items() < dated.items()
+    # A mirror that catches up puts the older release in its place.
+    releases.extend(tmp_path / "few", later)
+    line = git.lines(tmp_path / "few", "log", "-3", "--format=%s %cs", "main")
+    assert tags(tmp_path / "few") == dated
+    assert line == [
+        f"PyTensor 90.{x}" for x in ("1.1 2040-01-04", "1.0 2040-01-02", "0.0 2040-01-01")
+    ]
+
+
+@pytest.mark.parametrize("stored", ["faf5db42", "38472813"], ids=["dated", "undated"])
+def test_results_of_format_1_keep_the_hash_that_they_were_stored_under(
+    tmp_path, monkeypatch, stored
+):
+    monkeypatch.setattr(releases, "current_uploads", lambda _: uploads("90.0.0", "90.1.0"))
+    history = ReleaseHistory(tmp_path / "releases.git")
+    history.update()
+    assert not history.commit("90.1.0").startswith(stored)
+    history._adopt({stored})
+    history.update()
+    assert history.commit("90.1.0").startswith(stored)
+    assert [history.label(each) for each in history.commits("3.4.1..90.1.0")] == [
+        "90.0.0",
+        "90.1.0",
+    ]
+
+
 def test_a_release_that_leaves_the_index_stays(tmp_path):
     releases.extend(tmp_path / "r.git", uploads("90.0.0", "90.1.0"))
     before = tags(tmp_path / "r.git")
