@@ -15,6 +15,7 @@ _Rows = Mapping[str, Sequence[Data]]
 
 def blocks(data: Data, preparation: Sequence[str]) -> list[Block]:
     """`preparation` has the commands after which those in the report run in a clone."""
+    data = {**data, "results": [{**row, "command": _command(row)} for row in data["results"]]}
     rows: dict[str, list[Data]] = defaultdict(list)
     for row in data["results"]:
         rows[comparison._word(row)].append(row)
@@ -29,7 +30,7 @@ def blocks(data: Data, preparation: Sequence[str]) -> list[Block]:
         ]
         found += [f"{len(changed) - _MOST_ROWS} more are below."] if changed[_MOST_ROWS:] else []
     if worse:
-        commands = [_command(row) for row in worse[:_MOST_COMMANDS]]
+        commands = [row["command"] for row in worse[:_MOST_COMMANDS]]
         found += [
             "To see it on your own machine, run this in a clone of PyTensor:",
             Code("\n".join([*preparation, *commands])),
