@@ -4,7 +4,9 @@ from pytensor_bench._cli import revision_names, sides
 from pytensor_bench._cli.options import Options
 from pytensor_bench._measure import checks
 from pytensor_bench._measure.signer import Signer
+from pytensor_bench._system.storage import write_atomically
 from pytensor_bench._system.units import count
+from pytensor_bench.environments import compiler
 
 
 def warm(name: str, options: Options) -> int:
@@ -14,9 +16,16 @@ def warm(name: str, options: Options) -> int:
     signatures = Signer().of(ready.head, ready.series)
     # Only C modules are shared between revisions.
     on_c = [each for each in ready.series if each.library == "c" and each.role == "backend"]
-    checks.check(ready.head, on_c)
+    # The marks lie among the modules, so that both leave the cache at the same age.
+    modules = compiler.objects_for(ready.head.install.stack)
+    marks = {each: modules / f"warmed-{signatures[each.name].digest}" for each in on_c}
+    new = [each for each in on_c if not marks[each].exists()]
+    for series, outcome in checks.check(ready.head, new).outcomes.items():
+        if outcome.status == "ok" and signatures[series.name].digest:
+            write_atomically(marks[series], "")
     print(
         f"The cache holds {ready.head.label}'s environments, the signatures of "
-        f"{count(len(signatures), 'series')}, and the C modules of {len(on_c):,}."
+        f"{count(len(signatures), 'series')}, and the C modules of {len(on_c):,}, "
+        f"{len(new):,} of them new."
     )
     return 0
