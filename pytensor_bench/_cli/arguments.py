@@ -80,6 +80,11 @@ def add_pairing(command: argparse.ArgumentParser, default_budget: str) -> None:
     )
 
 
+def add_soft_limit(command: argparse.ArgumentParser) -> None:
+    explanation = "with --affected: then time only the simplest series with each difference"
+    command.add_argument("--soft-limit", type=_seconds, metavar="TIME", help=explanation)
+
+
 def add_affected(command: argparse.ArgumentParser) -> None:
     explanation = "time only the series whose code differs; the default suite is then full"
     command.add_argument("--affected", dest="only_affected", action="store_true", help=explanation)

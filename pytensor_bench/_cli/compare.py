@@ -80,7 +80,10 @@ def _of_affected(
             each.outcomes = (Outcome("skipped", skip),) * 2
         elif reason := found.failing.get(each.series.name):
             each.outcomes = (Outcome("broken", reason),) * 2
-    versions = waves.settle(comparisons, found, planned, options.budget, time.monotonic() - started)
+    spent = time.monotonic() - started
+    versions = waves.settle(
+        comparisons, found, planned, options.budget, spent, soft_limit=options.soft_limit
+    )
     seconds = time.monotonic() - started
     data = data_of(comparisons, versions, command, seconds, options.tests().implied_options())
     return with_affected(data, found, planned)

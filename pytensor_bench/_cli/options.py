@@ -43,6 +43,8 @@ class Options:
     # Each is PATH or PATH::TEST.
     pytest_paths: Sequence[str] = ()
     tests_from: str | None = None
+    # From the command's start. After it, only witnesses and what looks like a change are timed.
+    soft_limit: float | None = None
 
     def __post_init__(self) -> None:
         """Refuse now what would otherwise fail after the measuring."""
@@ -55,6 +57,8 @@ class Options:
             raise BenchError("A test chooses its own backend. Select with -b, not with --backend.")
         if self.tests_from and not (self.pytest_paths or self.tests().takes_usual):
             raise BenchError("--tests-from says whose tests to run. Name them with --pytest.")
+        if self.soft_limit and (self.budget or not self.only_affected):
+            raise BenchError("--soft-limit needs --affected, and can't go with --budget.")
         if self.library and self.repo:
             raise BenchError("--library names a history of releases. Leave --repo out.")
         for path in filter(None, (self.json_file, self.markdown_file)):

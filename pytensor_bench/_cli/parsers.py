@@ -60,6 +60,7 @@ def _add_judging(commands: Any) -> None:
         "3.4.1 3.4.1 --backend jax --base-with jax==0.8.1",
     )
     arguments.add_affected(comparing)
+    arguments.add_soft_limit(comparing)
     comparing.set_defaults(command=lambda a: compare(a.base, a.head, a.merge_base, options_in(a)))
 
     bisecting = _command(

@@ -81,6 +81,7 @@ def settle(
     spent: float,
     pair: _Pair = pairing.settle,
     clock: Callable[[], float] = time.monotonic,
+    soft_limit: float | None = None,
 ) -> _Versions:
     """Return what each side imported. `spent` is how long the command has run."""
     by_series = {each.series: each for each in comparisons}
@@ -88,9 +89,10 @@ def settle(
         each.untimed = NOT_TIMED if affected.differences[each.series.name] else IDENTICAL
     first, started = planned.first, clock()
     waiting, done = [*first, *planned.others], 0
-    is_crowded = not budget and len(waiting) * budgets.SECONDS_FOR_EACH > _USUAL_SECONDS
-    waiting = first if is_crowded else waiting
     usual, most = (budget, budget) if budget else (_USUAL_SECONDS, _MOST_SECONDS - spent)
+    usual, least = (soft_limit - spent, 0) if soft_limit else (usual, _LEAST_SECONDS_FOR_OTHERS)
+    is_crowded = not budget and len(waiting) * budgets.SECONDS_FOR_EACH > usual
+    waiting = first if is_crowded else waiting
     versions: _Versions = defaultdict(dict)
     while waiting and (elapsed := clock() - started) < most:
         pace = max(budgets.SECONDS_FOR_EACH, elapsed / max(1, done))
@@ -115,7 +117,7 @@ def settle(
     if is_crowded and planned.others:
         elapsed = clock() - started
         # Half of what is left is kept for settling what the first pairs find.
-        end = clock() + min(max(usual - elapsed, _LEAST_SECONDS_FOR_OTHERS), (most - elapsed) / 2)
+        end = clock() + min(max(usual - elapsed, least), (most - elapsed) / 2)
         waiting = planned.others
         while waiting and (left := end - clock()) > budgets.SECONDS_FOR_EACH:
             wave = _wave(waiting, affected)

@@ -16,7 +16,7 @@ WRAPPER = {"runtime": ["Function.__call__"]}
 CALLS = [f"a.W{number}.time_c" for number in range(300)]
 
 
-def case(differences, budget=None, seconds_each=7.5, suspect=None, **sizes):
+def case(differences, budget=None, seconds_each=7.5, suspect=None, soft_limit=None, **sizes):
     """The series in each wave, each one's row, the seconds, and why the job was not done."""
     chosen = [
         listing.described(n, "1", "bytes" if "Memory" in n else "seconds") for n in differences
@@ -39,7 +39,7 @@ def case(differences, budget=None, seconds_each=7.5, suspect=None, **sizes):
                 each.pairs.log_ratios.append(1.0)
         return {}
 
-    waves.settle(comparisons, found, planned, budget, 60, pair, lambda: seen.seconds)
+    waves.settle(comparisons, found, planned, budget, 60, pair, lambda: seen.seconds, soft_limit)
     seen.rows = {each.series.name: each.row for each in comparisons}
     results = [
         {"benchmark": c.series.name, "verdict": c.row.verdict, "samples": c.samples}
@@ -78,6 +78,14 @@ def test_the_others_get_a_look_even_if_the_witnesses_have_taken_the_usual_time()
     seen = case({n: {"graph": [str(min(place, 35))]} for place, n in enumerate(CALLS)})
     assert len(seen.waves[0]) == 36 and seen.rows[CALLS[40]] != NOT_TIMED
     assert seen.rows[CALLS[70]] == NOT_TIMED and not seen.not_done
+
+
+@pytest.mark.parametrize(("witnesses", "timed"), [(4, 16), (36, 36)])
+def test_a_soft_limit_counts_from_the_start_and_never_costs_a_witness(witnesses, timed):
+    differences = {n: {"graph": [str(min(place, witnesses - 1))]} for place, n in enumerate(CALLS)}
+    seen = case(differences, soft_limit=180)
+    assert seen.waves[0] == CALLS[:witnesses] and not seen.not_done
+    assert sum(row != NOT_TIMED for row in seen.rows.values()) == timed
 
 
 def test_a_budget_that_is_large_enough_times_all():

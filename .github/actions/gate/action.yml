@@ -16,6 +16,9 @@ inputs:
   threshold:
     description: The smallest slowdown that fails
     default: 3%
+  soft-limit:
+    description: After which only the simplest series with each difference are still timed
+    default: 3m
   tags-from:
     description: Where the release tags come from, which a fork may lack
     default: https://github.com/pymc-devs/pytensor
@@ -80,9 +83,10 @@ runs:
         AFFECTED: ${{ inputs.affected }}
         BENCH: ${{ inputs.bench }}
         THRESHOLD: ${{ inputs.threshold }}
+        SOFT_LIMIT: ${{ inputs.soft-limit }}
       run: |
         options=(--merge-base)
-        [ "$AFFECTED" = false ] || options+=(--affected)
+        [ "$AFFECTED" = false ] || options+=(--affected --soft-limit "$SOFT_LIMIT")
         "$GITHUB_ACTION_PATH/../../../scripts/bench" compare "$BASE" "$HEAD" "${options[@]}" \
           --suite "$SUITE" --bench="$BENCH" --threshold "$THRESHOLD" \
           --json "$RUNNER_TEMP/report.json" --markdown "$GITHUB_STEP_SUMMARY"
