@@ -67,7 +67,7 @@ def _of_affected(
     found = found.with_edited(
         s.name for s in ready.series if s.benchmark.rpartition(".")[0] in edited
     )
-    planned = waves.plan(ready.series, found, bool(options.budget))
+    planned = waves.plan(ready.series, found, bool(options.budget), bool(options.soft_limit))
     # Only those that may be timed share the error rate.
     timed = ready.comparisons([*planned.first, *planned.others], options)
     names = {each.series.name for each in timed}

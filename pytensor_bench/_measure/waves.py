@@ -44,7 +44,9 @@ class Plan:
         return list(dict.fromkeys(series for group in self.witnesses for series in group))
 
 
-def plan(chosen: Sequence[Series], affected: Affected, has_budget: bool) -> Plan:
+def plan(
+    chosen: Sequence[Series], affected: Affected, has_budget: bool, has_soft_limit: bool = False
+) -> Plan:
     """Nearly every edit changes all life-cycle series, so the others of those need a budget."""
     differing = {s: affected.differences[s.name] for s in chosen if affected.differences[s.name]}
     # A pair of a model's cold compiles can take minutes, so it waits unless it was singled out.
@@ -55,6 +57,12 @@ def plan(chosen: Sequence[Series], affected: Affected, has_budget: bool) -> Plan
         if not (waits and series.needs("pymc") and series.caches == "cold")
     }
     witnesses = priorities.witnesses(quick, affected.sizes, affected.broad)
+    if has_soft_limit:
+        # The suite has the sizes. Each further case of a test is one more compile on each side.
+        witnesses = [
+            [min(own, key=lambda s: affected.sizes[s.name])] if own[0].role == "test" else own
+            for own in witnesses
+        ]
     first = {series for group in witnesses for series in group}
     others = [s for s in differing if s not in first and (has_budget or not _is_broad(s, affected))]
     others = priorities.varied(others, first)

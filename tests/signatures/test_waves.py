@@ -26,7 +26,7 @@ def case(differences, budget=None, seconds_each=7.5, suspect=None, soft_limit=No
     chosen = [replace(each, layer="pymc") if "pymc" in each.name else each for each in chosen]
     found = Affected(differences, sizes={n: sizes.get(n.split(".")[1], 9) for n in differences})
     found = replace(found, edits=frozenset(["a.py::rewrite", "b.py::link"]))
-    planned = waves.plan(chosen, found, bool(budget))
+    planned = waves.plan(chosen, found, bool(budget), bool(soft_limit))
     comparisons = pairing.new_comparisons(chosen, None, None, False, None)
     seen = SimpleNamespace(waves=[], seconds=0.0, comparisons=comparisons)
 
@@ -86,6 +86,12 @@ def test_a_soft_limit_counts_from_the_start_and_never_costs_a_witness(witnesses,
     seen = case(differences, soft_limit=180)
     assert seen.waves[0] == CALLS[:witnesses] and not seen.not_done
     assert sum(row != NOT_TIMED for row in seen.rows.values()) == timed
+
+
+def test_under_a_soft_limit_one_case_of_a_test_is_a_witness_and_so_is_each_edited_one():
+    names = [f"pytest.f.test_{n}.track_time({case})" for n in range(2) for case in range(3)]
+    differences = dict.fromkeys(names, WRAPPER) | {n: {"workload": [EDITED]} for n in names[3:]}
+    assert sorted(*case(differences, soft_limit=1).waves) == [names[0], *names[3:]]
 
 
 def test_a_budget_that_is_large_enough_times_all():
