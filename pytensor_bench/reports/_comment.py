@@ -89,4 +89,4 @@ def _doubts(data: Data, rows: _Rows) -> list[Block]:
         "benchmarks that fail without this pull request too": len(rows["failing"]),
     }
     doubts = [f"{what} ({number:,})" for what, number in numbers.items() if number]
-    return [f"This says nothing of: {'; '.join(doubts)}."] if doubts else []
+    return [f"Not covered: {'; '.join(doubts)}."] if doubts else []
