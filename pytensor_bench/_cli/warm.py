@@ -1,9 +1,11 @@
+import contextlib
 from dataclasses import replace
 
 from pytensor_bench._cli import revision_names, sides
 from pytensor_bench._cli.options import Options
 from pytensor_bench._measure import checks
-from pytensor_bench._measure.signer import Signer
+from pytensor_bench._measure.signer import Signer, holds_pytensor
+from pytensor_bench._system.errors import UnavailableError
 from pytensor_bench._system.storage import write_atomically
 from pytensor_bench._system.units import count
 from pytensor_bench.environments import compiler
@@ -13,6 +15,10 @@ def warm(name: str, options: Options) -> int:
     """A series that fails is no fault here: a comparison will say so."""
     [revision] = revision_names.revisions([name], options.repo)
     ready = sides.prepare(revision, revision, replace(options, only_affected=True))
+    # Known signatures need no layer, and `cache --shrink` would drop one that looks unused.
+    for layer in {each.layer for each in ready.series if holds_pytensor(each)}:
+        with contextlib.suppress(UnavailableError):
+            ready.head.variables(layer)
     signatures = Signer().of(ready.head, ready.series)
     # Only C modules are shared between revisions.
     on_c = [each for each in ready.series if each.library == "c" and each.role == "backend"]
