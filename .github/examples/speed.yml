@@ -15,3 +15,5 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: OWNER/pytensor-bench/.github/actions/gate@0000000000000000000000000000000000000000
+        # Below the job's, so that it ends as a failure and the comment says so.
+        timeout-minutes: 55

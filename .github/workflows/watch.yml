@@ -70,6 +70,8 @@ jobs:
           gh auth setup-git
           scripts/bench pull "$RESULTS"
       - name: Measure
+        # Below the job's, which would also cancel the steps that save the results.
+        timeout-minutes: 165
         env:
           TIP: ${{ needs.tip.outputs.commit }}
         run: scripts/bench watch "$TIP" --repo "$PYTENSOR" --affected --shard "$SHARD/$SHARDS" --budget 2h
@@ -151,6 +153,13 @@ jobs:
       - name: Show the logs
         if: ${{ failure() }}
         run: scripts/show-logs
+      - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        if: ${{ failure() }}
+        with:
+          name: logs-report
+          path: ~/.cache/pytensor-bench/logs
+          if-no-files-found: ignore
+          retention-days: 7
       - id: site
         if: ${{ !cancelled() && hashFiles('html/commits/overview.html') != '' }}
         uses: actions/upload-pages-artifact@fc324d3547104276b827a68afc52ff2a11cc49c9 # v5.0.0

@@ -203,7 +203,7 @@ def _add_upkeep(commands: Any) -> None:
     job = "show or clear what can be built again; never the results"
     command = _command(commands, "cache", job, "", "--clear installs logs")
     command.add_argument("--clear", nargs="*", metavar="PART", help="these parts, or all")
-    about = "keep only what was used last, for a hosted runner to save"
+    about = "for a hosted runner: also delete all that has been unused for an hour"
     command.add_argument("--shrink", action="store_true", help=about)
     command.set_defaults(command=lambda a: manage_cache(a.clear, a.shrink))
 

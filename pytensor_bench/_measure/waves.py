@@ -98,7 +98,10 @@ def settle(
     first, started = planned.first, clock()
     waiting, done = [*first, *planned.others], 0
     usual, most = (budget, budget) if budget else (_USUAL_SECONDS, _MOST_SECONDS - spent)
-    usual, least = (soft_limit - spent, 0) if soft_limit else (usual, _LEAST_SECONDS_FOR_OTHERS)
+    least = _LEAST_SECONDS_FOR_OTHERS
+    if soft_limit:
+        # Cold caches are no fault of a pull request's, so its witnesses keep their time.
+        usual, least, most = soft_limit - spent, 0, _MOST_SECONDS
     is_crowded = not budget and len(waiting) * budgets.SECONDS_FOR_EACH > usual
     waiting = first if is_crowded else waiting
     versions: _Versions = defaultdict(dict)

@@ -32,7 +32,7 @@ def post(
     if not pulls:
         yield f"No open pull request ends at {commit} any more, so nothing is posted."
     for number in (pull["number"] for pull in pulls):
-        text = _markdown(report, [*installing, f"git fetch {address} pull/{number}/head"])
+        text = _markdown(report, [*installing, f"git fetch --tags {address} pull/{number}/head"])
         body = f"{_MARK}\n{text}\n\n{as_markdown([f'For commit {commit}.'])}"
         earlier = [
             comment["id"]

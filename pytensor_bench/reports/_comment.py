@@ -1,5 +1,6 @@
 """A comparison for a contributor, who may never have seen this tool. The report is folded in."""
 
+import re
 import shlex
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -10,6 +11,11 @@ from pytensor_bench.reports.comparison import Data
 from pytensor_bench.reports.document import Block, Code, Folded, Heading, Table
 
 _MOST_ROWS, _MOST_COMMANDS = 10, 3
+_OF_MEMORY = {"slower": "larger", "faster": "smaller"}
+_METHOD = (
+    "Each ratio comes from running the benchmark in turns with and without this pull request, "
+    "until chance was ruled out."
+)
 _Rows = Mapping[str, Sequence[Data]]
 
 
@@ -21,13 +27,13 @@ def blocks(data: Data, preparation: Sequence[str]) -> list[Block]:
         rows[comparison._word(row)].append(row)
     worse = [*rows["broken"], *rows["slower"]]
     found: list[Block] = [Heading(_headline(rows, bool(data.get("not_done"))))]
-    found += [f"Not all of it was measured. {data['not_done']}"] if data.get("not_done") else []
+    if data.get("not_done"):
+        # A contributor has no options to give.
+        why = re.sub(r" (Give|Raise|Use) [^.]*\.$", "", data["not_done"])
+        found.append(f"Not all of it was measured. {why} Ask a maintainer to run it again.")
     if changed := [*worse, *rows["faster"], *rows["fixed"]]:
-        found += [
-            "These benchmarks were run in turns with and without this pull request, until chance "
-            "was ruled out.",
-            _table(changed[:_MOST_ROWS]),
-        ]
+        found += [_METHOD] if any(row["ratio"] for row in changed) else []
+        found.append(_table(changed[:_MOST_ROWS]))
         found += [f"{len(changed) - _MOST_ROWS} more are below."] if changed[_MOST_ROWS:] else []
     if worse:
         commands = [row["command"] for row in worse[:_MOST_COMMANDS]]
@@ -43,6 +49,8 @@ def _headline(rows: _Rows, is_incomplete: bool) -> str:
     def part(word: str, how: str = "") -> list[str]:
         number = len(rows[word])
         verb = "is" if number == 1 else "are"
+        if word in _OF_MEMORY and any(row["unit"] == "bytes" for row in rows[word]):
+            word = f"{word} or {_OF_MEMORY[word]} in memory"
         return [f"{count(number, 'benchmark')} {verb} {word}{how}"] if number else []
 
     def by(ratios: Sequence[float]) -> str:
@@ -84,6 +92,7 @@ def _doubts(data: Data, rows: _Rows) -> list[Block]:
     numbers = {
         "edited functions or files that no benchmark timed": len(untimed),
         "benchmarks that differ, and were left out for lack of time": len(rows["not timed"]),
+        "small changes in benchmarks that were timed only briefly": len(rows["timed briefly"]),
         "benchmarks that were too noisy to judge": len(rows["inconclusive"]),
         "benchmarks that could not be measured": len(rows["not measured"]),
         "benchmarks that fail without this pull request too": len(rows["failing"]),

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import sys
 
 import pytest
 
@@ -53,6 +54,7 @@ def surveyed(target, *patterns):
 
 def test_every_row_gives_the_right_answer(target):
     chosen = Selection(patterns=[r"^ops\.", "time_blas_c"]).of(target)
+    chosen = [each for each in chosen if sys.platform == "linux" or "blas_c" not in each.name]
     outcomes = check(target, chosen).outcomes
     assert len(chosen) > 500
     assert {s.name: each for s, each in outcomes.items() if each.status != "ok"} == {}
@@ -91,6 +93,7 @@ def test_a_row_is_skipped_alone_where_a_release_lacks_its_op(on_release):
     assert {s.name.split("'")[1] for s in chosen if s.skip} == {"schur", "qz"}
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only there does SciPy bring an OpenBLAS")
 def test_only_the_blas_row_links_one_whichever_is_compiled_first(target):
     names = [f"ops.Products.time_{each}('gemv_transposed')" for each in ("c", "blas_c", "c")]
     with Worker(target) as worker:

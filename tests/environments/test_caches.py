@@ -1,6 +1,7 @@
 import ctypes
 import os
 import subprocess
+import sys
 
 import pytest
 from packaging.version import Version
@@ -51,6 +52,7 @@ def test_a_c_module_is_shared_only_while_its_source_flags_and_headers_are_the_sa
     assert answer("flag", flag=200) == (211, 4)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only there are the headers precompiled")
 def test_a_precompiled_header_gives_the_same_code_and_follows_the_revisions_headers(tmp_path):
     def built(revision, header, compile_with):
         site = tmp_path / revision / "site"

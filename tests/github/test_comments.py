@@ -3,7 +3,7 @@ import shlex
 
 import pytest
 
-from pytensor_bench._stats.rows import IDENTICAL, NOT_TIMED, Row
+from pytensor_bench._stats.rows import IDENTICAL, NOT_TIMED, SCREENED, Row
 from pytensor_bench.github import comments
 from pytensor_bench.github.api import Repository
 
@@ -65,8 +65,23 @@ def test_the_first_line_says_all_that_a_contributor_needs(post, report, headline
 
 
 def test_a_quiet_comment_says_what_it_does_not_cover(post):
-    visible = post(report_of(UNCHANGED, NOT_TIMED, not_executed=["a.py::f"])).split("<details>")[0]
+    rows = UNCHANGED, NOT_TIMED, Row("inconclusive", 1.01, reason=SCREENED)
+    visible = post(report_of(*rows, not_executed=["a.py::f"])).split("<details>")[0]
+    assert "only briefly (1)" in visible
     assert "no benchmark timed (1)" in visible and "lack of time (1)" in visible
+
+
+def test_it_gives_no_advice_that_needs_an_option_and_claims_no_timing_of_a_crash(post):
+    why = "The time ran out before a.b. Give a larger --budget."
+    visible = post(report_of(BROKEN, not_done=why)).split("<details>")[0]
+    assert "before a.b. Ask a maintainer" in visible
+    assert "budget" not in visible and "in turns" not in visible
+
+
+def test_more_memory_is_not_called_only_slower(post):
+    report = report_of(SLOWER)
+    report["results"][0]["unit"] = "bytes"
+    assert "is slower or larger in memory, by 1.50x" in post(report)
 
 
 def test_a_forged_report_stays_text_and_fits(post):

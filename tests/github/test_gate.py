@@ -61,7 +61,7 @@ def test_a_forks_pull_request_starts_warm_fails_and_gets_a_comment_that_can_be_r
 
     install, fetch, compare = re.search(r"```sh\n(.*?)\n```", comment["body"], re.S)[1].split("\n")
     assert install == f"pip install git+https://github.com/{TOOL}@{TOOL_REF}"
-    git.output(hub.folder, "clone", "--no-local", str(repo.path), "clone")
+    git.output(hub.folder, "clone", "--no-local", "--no-tags", str(repo.path), "clone")
     shell.folder = hub.folder / "clone"
     git.output(shell.folder, "-c", f"include.path={hub.home}/.gitconfig", *fetch.split()[1:])
     assert start in compare and shell.bench(*shlex.split(compare)[1:]).returncode == 1

@@ -16,7 +16,9 @@ WRAPPER = {"runtime": ["Function.__call__"]}
 CALLS = [f"a.W{number}.time_c" for number in range(300)]
 
 
-def case(differences, budget=None, seconds_each=7.5, suspect=None, soft_limit=None, **sizes):
+def case(
+    differences, budget=None, seconds_each=7.5, suspect=None, soft_limit=None, spent=60, **sizes
+):
     """The series in each wave, each one's row, the seconds, and why the job was not done."""
     chosen = [
         listing.described(n, "1", "bytes" if "Memory" in n else "seconds") for n in differences
@@ -39,7 +41,7 @@ def case(differences, budget=None, seconds_each=7.5, suspect=None, soft_limit=No
                 each.pairs.log_ratios.append(1.0)
         return {}
 
-    waves.settle(comparisons, found, planned, budget, 60, pair, lambda: seen.seconds, soft_limit)
+    waves.settle(comparisons, found, planned, budget, spent, pair, lambda: seen.seconds, soft_limit)
     seen.rows = {each.series.name: each.row for each in comparisons}
     results = [
         {"benchmark": c.series.name, "verdict": c.row.verdict, "samples": c.samples}
@@ -92,6 +94,11 @@ def test_under_a_soft_limit_one_case_of_a_test_is_a_witness_and_so_is_each_edite
     names = [f"pytest.f.test_{n}.track_time({case})" for n in range(2) for case in range(3)]
     differences = dict.fromkeys(names, WRAPPER) | {n: {"workload": [EDITED]} for n in names[3:]}
     assert sorted(*case(differences, soft_limit=1).waves) == [names[0], *names[3:]]
+
+
+def test_a_gate_that_starts_cold_still_times_its_witnesses():
+    seen = case({name: {"graph": [name]} for name in CALLS[:30]}, soft_limit=180, spent=12 * 60)
+    assert NOT_TIMED not in seen.rows.values() and not seen.not_done
 
 
 def test_a_budget_that_is_large_enough_times_all():
