@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -32,14 +33,15 @@ def test_a_warm_sample_compiles_nothing(target, backend):
     assert compilations(target, f"Warm.track_{backend}") == [0]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only GNU's g++ takes its linker from PATH")
 def test_a_cold_sample_runs_the_real_compiler_although_the_modules_are_in_our_cache(
     target, tmp_path, monkeypatch
 ):
     compilations(target, "Warm.track_c")
-    (tmp_path / "g++").write_text(
-        f'#!/bin/sh\necho "$1" >> "{tmp_path}/calls"\nexec {shutil.which("g++")} "$@"\n'
+    (tmp_path / "ld").write_text(
+        f'#!/bin/sh\necho "$@" >> "{tmp_path}/calls"\nexec {shutil.which("ld")} "$@"\n'
     )
-    (tmp_path / "g++").chmod(0o755)
+    (tmp_path / "ld").chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
     [modules] = compilations(target, "Cold.track_c")
     assert (tmp_path / "calls").read_text().split().count("-shared") >= modules > 0
