@@ -25,6 +25,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """Slow files start first, so that no core is left waiting for one at the end."""
+    slow = {item.path for item in items if item.get_closest_marker("slow")}
+    items.sort(key=lambda item: item.path not in slow)
+
+
 class Shell:
     """A user's terminal in a workspace, with no way to answer a prompt or to reach GitHub."""
 

@@ -3,8 +3,12 @@
 import subprocess
 import sys
 
+import pytest
+
 from pytensor_bench._store import records
 from pytensor_bench._system import bundle
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_wheel_alone_makes_a_workspace_runs_and_compares(tmp_path, shell):

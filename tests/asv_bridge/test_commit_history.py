@@ -10,6 +10,8 @@ from pytensor_bench._stats.pairs import judge
 from pytensor_bench._store import records
 from scripts.upstream import EXECUTOR, SLOWDOWN, Upstream
 
+pytestmark = pytest.mark.slow
+
 SELECTION = r"overhead\.Exp\.time_c\(True"
 HOSTILE = "<img src=x onerror=alert(1)> $(touch pwned) `x` \x1b[31m"
 

@@ -5,6 +5,8 @@ import pytest
 from pytensor_bench._measure.catalogue import Selection
 from pytensor_bench._measure.checks import check
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def target(on_release):

@@ -9,6 +9,8 @@ from pytensor_bench._measure.checks import check
 from pytensor_bench._store import listing
 from pytensor_bench.reports._dispatch_costs import report
 
+pytestmark = pytest.mark.slow
+
 EXPECTED = {
     "NeverFused.track_cost('fused')": ("broken", "holds no TensorExpr group"),
     "AlwaysFused.track_cost('scripted')": ("broken", "holds a TensorExpr group"),

@@ -10,6 +10,8 @@ import pytest
 from pytensor_bench._measure.catalogue import Selection
 from pytensor_bench._measure.worker import Worker
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def target(on_release):

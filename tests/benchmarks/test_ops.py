@@ -12,6 +12,8 @@ from pytensor_bench._measure.worker import Worker
 from pytensor_bench._system import bundle
 from scripts.op_coverage import main, survey
 
+pytestmark = pytest.mark.slow
+
 RELEASE = "3.4.1"
 WRONG_ROWS = """
 import numpy as np

@@ -3,10 +3,14 @@
 import json
 import subprocess
 
+import pytest
+
 from pytensor_bench._explain import reproduction
 from pytensor_bench._measure import catalogue
 from pytensor_bench._measure.catalogue import Selection
 from pytensor_bench._measure.worker import Worker
+
+pytestmark = pytest.mark.slow
 
 # Runs each script up to its compiling, and holds its graph and values against the workload's own.
 CHECK = """

@@ -118,6 +118,7 @@ def test_cuda_rows_are_skipped_with_that_reason_where_there_is_no_device(on_rele
     ]
 
 
+@pytest.mark.slow
 def test_the_torch_backend_and_its_direct_rows_run_on_a_cpu_build(on_release):
     target = on_release("2.26.4")
     chosen = Selection(patterns=[r"\.Exp\.time_torch\(True", "time_direct_torch"]).of(target)

@@ -7,6 +7,8 @@ import pytest
 from pytensor_bench._store import records
 from scripts.signature_trial.editing import Edit, append, begin
 
+pytestmark = pytest.mark.slow
+
 FILTERED, TRUSTED = "overhead.Exp.time_c(False)", "overhead.Exp.time_c(True)"
 BOTH = ("-b", r"\.Exp\.time_c")
 TWOFOLD = ("--threshold", "100%")

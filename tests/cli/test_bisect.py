@@ -10,6 +10,8 @@ from playwright.sync_api import expect
 
 from scripts.upstream import EXECUTOR, SLOWDOWN, Upstream
 
+pytestmark = pytest.mark.slow
+
 ONE = ("-b", r"\.Exp\.time_c\(True", "--threshold", "100%")
 SUBJECT = "Dawdle <b>@everyone</b> `rm -rf` #1"
 

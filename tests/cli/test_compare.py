@@ -105,6 +105,7 @@ def test_what_the_budget_cuts_off_is_a_job_not_done_and_two_stacks_are_announced
     assert "This comparison is incomplete" in done.stdout
 
 
+@pytest.mark.slow
 def test_a_backend_that_fails_on_both_sides_is_failing_and_not_a_declared_skip(shell, edit):
     tree = edit("raise ImportError('no')", "pytensor/link/jax/dispatch/__init__.py")
     selection = "-b", r"\.Exp\.time_jax\(True", "-b", r"Fibonacci\.time_torch\(10\)"
@@ -113,6 +114,7 @@ def test_a_backend_that_fails_on_both_sides_is_failing_and_not_a_declared_skip(s
     assert verdicts(done)["overhead.Exp.time_jax(True)"] == "skipped"
 
 
+@pytest.mark.slow
 def test_explain_shows_an_edit_to_a_numba_ops_implementation(shell, edit):
     file = "pytensor/link/numba/dispatch/extra_ops.py"
     tree = edit("", file)
@@ -126,6 +128,7 @@ def test_explain_shows_an_edit_to_a_numba_ops_implementation(shell, edit):
     assert "The generated code" not in done.stdout
 
 
+@pytest.mark.slow
 def test_another_version_of_a_package_runs_on_one_side_and_leaves_the_lock_alone(shell):
     selection = "-b", r"\.Exp\.time_direct_numpy\(True", "--budget", "1"
     done = shell.report("compare", "3.1.1", "3.1.1", *selection, "--head-with", "numpy==2.3.4")
@@ -159,6 +162,7 @@ def test_a_shallow_clone_is_named_as_the_cause_and_a_detached_worktree_is_no_tro
         assert (done.returncode, "--unshallow" in done.stderr) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_slowdown_of_a_few_percent_is_called_at_the_default_threshold(shell, edit):
     """In instructions, which the machine's load does not move."""
     if not shutil.which("valgrind"):

@@ -8,6 +8,8 @@ from pytensor_bench._store import records, watch_state
 from pytensor_bench._store.watch_state import Alert, WatchState
 from pytensor_bench.github.branch import Branch
 
+pytestmark = pytest.mark.slow
+
 
 def state_file(shell):
     return watch_state.file_for(shell.folder / "results/commits")

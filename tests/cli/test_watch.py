@@ -5,6 +5,8 @@ import pytest
 from pytensor_bench._store import records
 from scripts.upstream import EXECUTOR, SLOWDOWN, Upstream
 
+pytestmark = pytest.mark.slow
+
 GRAPH = """
 import numpy as np, pytensor.tensor as pt
 def build():

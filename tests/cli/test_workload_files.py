@@ -7,6 +7,8 @@ from pytensor_bench._measure.catalogue import Selection
 from pytensor_bench._measure.checks import check
 from pytensor_bench._system import bundle
 
+pytestmark = pytest.mark.slow
+
 GOOD = """\
 import numpy as np
 import pytensor.tensor as pt

@@ -8,6 +8,8 @@ from pytensor_bench._store import records
 from scripts.signature_trial.editing import Edit, append, begin
 from scripts.upstream import Upstream
 
+pytestmark = pytest.mark.slow
+
 FILE = "tests/benchmarks/test_calls.py"
 TESTS = {
     "tests/__init__.py": "",

@@ -10,6 +10,8 @@ from scripts.signature_trial import edits, soundness
 from scripts.signature_trial.editing import Edit, append, begin
 from scripts.upstream import Upstream
 
+pytestmark = pytest.mark.slow
+
 BY_NAME = {edit.name: edit for own in edits.SLOWING.values() for edit in own}
 FEW = [r"Exp\.time_(c|numba|jax)\(True", r"Fibonacci\.time_c\(10\)"]
 

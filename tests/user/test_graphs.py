@@ -12,6 +12,8 @@ from benchmarks.harness._user import draws
 from pytensor_bench._measure.catalogue import Selection
 from pytensor_bench._measure.worker import BrokenError, Worker
 
+pytestmark = pytest.mark.slow
+
 HERE = Path(__file__).parent
 CPU = [word for name in ("c", "numba", "jax") for word in ("--backend", name)]
 # An Op that is right in Python, and has the given body on JAX.

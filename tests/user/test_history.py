@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 SOURCE = """\
 import numpy as np, pytensor.tensor as pt
 from _shapes import columns

@@ -4,6 +4,8 @@ import pytest
 
 from scripts.signature_trial.editing import Edit, append, begin
 
+pytestmark = pytest.mark.slow
+
 CHAIN = """\
 import numpy as np, pytensor, pytensor.tensor as pt
 

@@ -12,6 +12,8 @@ from pytensor_bench._measure.worker_pool import WorkerPool
 from pytensor_bench._system import bundle
 from pytensor_bench.reports.comparison import data_of
 
+pytestmark = pytest.mark.slow
+
 MODEL = """\
 import numpy as np, pymc as pm
 
