@@ -49,12 +49,17 @@ def test_every_view_is_filled_and_leads_to_the_commit_and_its_code(page):
 
 def test_the_commands_that_the_pages_print_measure_what_they_stand_beside(shell, page):
     printed = set()
-    for link, shown in (SERIES, "#chart .trace"), ("Compare", "#slower"), ("Revisions", "li"):
-        page.get_by_role("link", name=link).first.click()
+    for link, shown in (
+        (page.get_by_role("link", name=SERIES), "#chart .trace"),
+        (page.get_by_role("link", name="Compare"), "#slower"),
+        (page.get_by_role("link", name="Revisions"), "li"),
+        (page.locator("li a"), ".diff"),
+    ):
+        link.first.click()
         expect(page.locator(shown).first).to_be_attached(timeout=30_000)
-        printed.update(page.locator("pre").all_text_contents())
-    page.locator("li a").first.click()
-    printed.update(page.locator("pre:not(.diff)").all_text_contents())
+        # A click returns before the new page is whole, and reading its text does not wait.
+        page.wait_for_load_state()
+        printed.update(page.locator("pre:not(.diff)").all_text_contents())
     commands = sorted(shlex.split(line) for line in set("\n".join(printed).splitlines()))
     assert [words[:2] for words in commands] == [
         ["pytensor-bench", verb] for verb in ("affected", "compare", "explain")
