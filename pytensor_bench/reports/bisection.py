@@ -91,7 +91,7 @@ def headline(history: History, cause: Finding) -> str:
     if cause.kind == "drift":
         return f"{word} by a gradual drift from {before} to {after}: no one commit accounts for it"
     if len(cause.commits) > 1:
-        return f"{word} since one of {len(cause.commits)} commits from {before} to {after}"
+        return f"{word} since one of {len(cause.commits)} commits after {before}, up to {after}"
     return f"{word} since {after}: {history.subject(cause.after)}"
 
 
