@@ -83,6 +83,18 @@ def test_another_workload_of_the_same_name_differs(tmp_path):
     assert "graph" in soundness.differences_of(*soundness.two_workloads(tmp_path))
 
 
+def test_a_function_on_c_rests_on_numba_if_an_inner_graph_falls_back_on_it(tmp_path):
+    repo = Upstream(tmp_path / "pytensor")
+    # Numba compiles this one, so no trace sees it run.
+    file, function = "link/numba/dispatch/linalg/utils.py", "_copy_to_fortran_order_even_if_1d"
+    edit = Edit("slow", "", begin(file, function, "x = x.copy()"))
+    patterns = [r"LinearAlgebra\.time_c\(.lyapunov", r"Exp\.time_c\(True"]
+    found = between(repo, edit, patterns, repo.release("3.0.7")).differences
+    assert {name: own for name, own in found.items() if own} == {
+        "ops.LinearAlgebra.time_c('lyapunov')": {"runtime": [f"pytensor/{file}::{function}"]}
+    }
+
+
 def test_on_the_oldest_era_only_the_backend_that_was_edited_differs(tmp_path):
     repo = Upstream(tmp_path / "pytensor")
     start = repo.release("2.26.4")

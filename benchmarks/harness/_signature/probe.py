@@ -26,6 +26,7 @@ from .values import Describer, is_a
 Parts = dict[str, dict[str, str]]
 Found = tuple[Parts, set[str]]
 _SETTINGS = ("excluding", "trust_input", "by_keyword", "static_shapes", "calls_to_settle")
+_NUMBA = "pytensor/link/numba/"
 
 
 @dataclass(frozen=True)
@@ -179,7 +180,13 @@ class Probe:
         parts["runtime"] = runtime.items_of(recorder, self.functions, self._inherited)
         if any(hasattr(each.vm, "thunks") and is_a(each.vm, "VM") for each in self.functions):
             parts["runtime"] |= self._native()
-        return parts, self.read() | recorder.definitions()
+        read = self.read() | recorder.definitions()
+        if not recorder.follows_numba and any(n.startswith(_NUMBA) for n in parts["runtime"]):
+            # An inner graph fell back on Numba, and a trace does not see what is compiled.
+            unseen = self.outline.under((_NUMBA,))
+            parts["runtime"] |= self._texts(unseen)
+            read |= unseen
+        return parts, read
 
     def with_compiler(self, recorder: recorders.Recorder, parts: Parts, read: set[str]) -> Found:
         widest = read | self.outline.under(recorder.compiler_files)

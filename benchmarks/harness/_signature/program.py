@@ -107,6 +107,10 @@ class Program:
 class _Several(Recorder):
     parts: list[Recorder] = field(default_factory=list)
 
+    @property
+    def follows_numba(self) -> bool:
+        return any(each.follows_numba for each in self.parts)
+
     def code(self) -> dict[str, str]:
         return super().code() | {n: text for each in self.parts for n, text in each.code().items()}
 

@@ -55,6 +55,11 @@ class Recorder:
         """Whether `code` holds all that the functions run."""
         return True
 
+    @property
+    def follows_numba(self) -> bool:
+        """Whether `code` holds what Numba compiles."""
+        return isinstance(self, Numba)
+
     def code(self) -> dict[str, str]:
         return self.modules.items()
 
