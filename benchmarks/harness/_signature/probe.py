@@ -26,7 +26,6 @@ from .values import Describer, is_a
 Parts = dict[str, dict[str, str]]
 Found = tuple[Parts, set[str]]
 _SETTINGS = ("excluding", "trust_input", "by_keyword", "static_shapes", "calls_to_settle")
-_NUMBA = "pytensor/link/numba/"
 
 
 @dataclass(frozen=True)
@@ -181,9 +180,10 @@ class Probe:
         if any(hasattr(each.vm, "thunks") and is_a(each.vm, "VM") for each in self.functions):
             parts["runtime"] |= self._native()
         read = self.read() | recorder.definitions()
-        if not recorder.follows_numba and any(n.startswith(_NUMBA) for n in parts["runtime"]):
+        uses_numba = any(name.startswith(recorders.NUMBA_SOURCE) for name in parts["runtime"])
+        if uses_numba and not recorder.follows_numba:
             # An inner graph fell back on Numba, and a trace does not see what is compiled.
-            unseen = self.outline.under((_NUMBA,))
+            unseen = self.outline.under((recorders.NUMBA_SOURCE,))
             parts["runtime"] |= self._texts(unseen)
             read |= unseen
         return parts, read

@@ -19,6 +19,7 @@ from .python_code import Generated, dotted_names
 from .trace import PRODUCE, Trace
 from .values import is_plain
 
+NUMBA_SOURCE = "pytensor/link/numba/"
 _JAX_IMPORTS_LATE = (
     "jax.scipy.linalg",
     "jax.scipy.special",
@@ -58,7 +59,7 @@ class Recorder:
     @property
     def follows_numba(self) -> bool:
         """Whether `code` holds what Numba compiles."""
-        return isinstance(self, Numba)
+        return False
 
     def code(self) -> dict[str, str]:
         return self.modules.items()
@@ -93,6 +94,10 @@ class LinkedC(C):
 
 
 class Numba(Recorder):
+    @property
+    def follows_numba(self) -> bool:
+        return True
+
     def install(self) -> None:
         self._reach = Reach(self.outline, self.generated)
         self._compiled: list[Any] = []
@@ -113,7 +118,7 @@ class Numba(Recorder):
             self._reach.add_extensions()
         self._reach.runs_python = False
         # Once here, in place of once in each fork.
-        for name in self.outline.under(("pytensor/link/numba/",)):
+        for name in self.outline.under((NUMBA_SOURCE,)):
             dotted_names(self.outline.texts[name])
 
     def before_calls(self, function: Any) -> None:
