@@ -18,6 +18,8 @@ from pytensor_bench._system.units import count
 
 # Without a budget: no later wave is planned to end after the first, and none goes past the second.
 _USUAL_SECONDS, _MOST_SECONDS = 4 * 60, 13 * 60
+# With cold caches, the signatures alone can take all of that.
+_LEAST_SECONDS_FOR_PAIRS = 8 * 60
 # However long the witnesses have taken.
 _LEAST_SECONDS_FOR_OTHERS = 2 * 60
 # Its series share their processes, and are all left unsettled if the time runs out.
@@ -97,7 +99,8 @@ def settle(
         each.untimed = NOT_TIMED if affected.differences[each.series.name] else IDENTICAL
     first, started = planned.first, clock()
     waiting, done = [*first, *planned.others], 0
-    usual, most = (budget, budget) if budget else (_USUAL_SECONDS, _MOST_SECONDS - spent)
+    usual = budget or _USUAL_SECONDS
+    most = budget or max(_MOST_SECONDS - spent, _LEAST_SECONDS_FOR_PAIRS)
     least = _LEAST_SECONDS_FOR_OTHERS
     if soft_limit:
         # Cold caches are no fault of a pull request's, so its witnesses keep their time.

@@ -101,6 +101,14 @@ def test_a_gate_that_starts_cold_still_times_its_witnesses():
     assert NOT_TIMED not in seen.rows.values() and not seen.not_done
 
 
+@pytest.mark.parametrize("minutes", [12, 13, 40])
+def test_signatures_that_take_the_whole_limit_leave_the_pairs_eight_minutes(minutes):
+    few = case({name: {"graph": [name]} for name in CALLS[:30]}, spent=minutes * 60)
+    assert NOT_TIMED not in few.rows.values() and not few.not_done
+    many = case({name: {"graph": [name]} for name in CALLS}, spent=minutes * 60)
+    assert 7 * 60 < many.seconds <= 8 * 60 and "timed in no series" in many.not_done
+
+
 def test_a_budget_that_is_large_enough_times_all():
     seen = case(dict.fromkeys([*CALLS, "a.A.track_c", "a.B.track_c"], WRAPPER), budget=9999)
     assert NOT_TIMED not in seen.rows.values()
