@@ -12,7 +12,7 @@ from pytensor_bench._measure.target import Target
 from pytensor_bench._model.series import Series
 from pytensor_bench._model.signature import COMPILER, EDITED
 from pytensor_bench._stats.rows import IDENTICAL, NOT_TIMED
-from pytensor_bench._stats.unfinished import looks_like_change
+from pytensor_bench._stats.unfinished import looks_like_change, looks_serious
 from pytensor_bench._system import console
 from pytensor_bench._system.units import count
 
@@ -125,8 +125,13 @@ def settle(
         # What is still owed a first look keeps a share of the time.
         share = max(0.5, len(wave) / len({*wave, *owed}))
         own = replace(budgets.for_comparison(wave), most_seconds=(most - elapsed) * share)
-        for target, imported in pair([by_series[series] for series in wave], own).items():
+        timed = [by_series[series] for series in wave]
+        for target, imported in pair(timed, own).items():
             versions[target] |= imported
+        if waiting:
+            # The later waves may leave no time, and an alarm is worth more than their first pairs.
+            large = [each for each in timed if looks_serious(each.pairs)]
+            _pursue(large, (most - (clock() - started)) / 2, pair)
     _pursue(comparisons, most - (clock() - started), pair)
     if is_crowded and planned.others:
         elapsed = clock() - started

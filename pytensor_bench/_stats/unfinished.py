@@ -7,13 +7,17 @@ from pytensor_bench._stats.pairs import ROW_ERROR_RATE, Pairs, is_undecided, jud
 from pytensor_bench._stats.rows import NEW, Row
 from pytensor_bench._system.units import first_of
 
-# An interval that reaches this far past the threshold could hide a serious change.
+# A serious change. An interval that reaches this far past the threshold could hide one.
 _SERIOUS = math.log(1.25)
 
 
 def looks_like_change(pairs: Pairs) -> bool:
     """Whether the estimate is beyond the threshold."""
     return bool(pairs.log_ratios) and abs(pairs.estimate.centre) >= math.log1p(pairs.threshold)
+
+
+def looks_serious(pairs: Pairs) -> bool:
+    return looks_like_change(pairs) and abs(pairs.estimate.centre) >= _SERIOUS
 
 
 def could_be_serious(pairs: Pairs) -> bool:

@@ -1,5 +1,6 @@
 """What is timed first, and what is left, on a made-up clock."""
 
+import math
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -17,7 +18,7 @@ CALLS = [f"a.W{number}.time_c" for number in range(300)]
 
 
 def case(
-    differences, budget=None, seconds_each=7.5, suspect=None, soft_limit=None, spent=60, **sizes
+    differences, budget=None, seconds_each=7.5, suspects=(), soft_limit=None, spent=60, **sizes
 ):
     """The series in each wave, each one's row, the seconds, and why the job was not done."""
     chosen = [
@@ -37,8 +38,8 @@ def case(
         seen.seconds += min(own.most_seconds, seconds_each * len(wave))
         for each in wave[: int(own.most_seconds / seconds_each)]:
             each.samples.append(([1], [1]))
-            if each.series.name == suspect:
-                each.pairs.log_ratios.append(1.0)
+            if each.series.name in suspects:
+                each.pairs.log_ratios.append(math.log(suspects[each.series.name]))
         return {}
 
     waves.settle(comparisons, found, planned, budget, spent, pair, lambda: seen.seconds, soft_limit)
@@ -161,8 +162,14 @@ def test_a_difference_that_no_series_was_timed_for_makes_the_report_incomplete()
 
 
 def test_the_time_that_is_left_goes_to_a_change_that_its_wave_did_not_settle():
-    seen = case({name: {"graph": [name]} for name in CALLS[:50]}, suspect=CALLS[3])
+    seen = case({name: {"graph": [name]} for name in CALLS[:50]}, suspects={CALLS[3]: 1.1})
     assert seen.waves == [CALLS[:40], CALLS[40:50], [CALLS[3]]]
+
+
+@pytest.mark.parametrize("ratio", [3.7, 0.5])
+def test_a_large_change_is_pursued_before_the_next_waves_use_up_the_time(ratio):
+    seen = case({n: {"graph": [n]} for n in CALLS}, suspects={CALLS[3]: ratio, CALLS[4]: 1.1})
+    assert seen.waves[:3] == [CALLS[:40], [CALLS[3]], CALLS[40:80]]
 
 
 def test_each_series_that_starts_or_stops_failing_is_tried():
