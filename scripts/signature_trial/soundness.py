@@ -96,8 +96,13 @@ def itself(upstream: Upstream, start: str, scratch: Path) -> Row:
         ).splitlines()
         for repo, root in ((upstream.path, cache.root()), (copy, elsewhere))
     )
-    same = sum(a == b and not a.endswith("None") for a, b in zip(here, there, strict=True))
-    return "a revision, elsewhere", f"{same} of {len(here)}", "identical", same == len(here)
+    differing = [
+        a.rpartition(" ")[0]
+        for a, b in zip(here, there, strict=True)
+        if a != b or a.endswith("None")
+    ]
+    figure = first_of(differing) or f"all {len(here)}"
+    return "a revision, elsewhere", figure, "identical", not differing
 
 
 def new_cache(folder: Path) -> Path:
