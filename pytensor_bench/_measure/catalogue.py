@@ -113,7 +113,15 @@ class Selection:
                 f"--metric {self.metric} measures a graph of yours, a PyMC model or a test. "
                 "Name one with --workload, -b or --pytest."
             )
-        return own or chosen
+        if self.metric != "time":
+            return own
+        # Each -b is judged alone, so that a second one never drops what the first selects.
+        alone = [each for each in self.patterns if not any(_matches(one, [each]) for one in own)]
+        return [
+            series
+            for series in chosen
+            if series.metric == "time" or any(_matches(series, [each]) for each in alone)
+        ] or chosen
 
     def _as_options(self) -> str:
         options = [f"-b {pattern}" for pattern in self.patterns]

@@ -142,3 +142,14 @@ def test_the_suites_models_are_skipped_where_no_pymc_runs(on_release):
     models = Selection(patterns=["^pymc_models"])
     assert all("no PyMC" in series.skip for series in models.of(on_release("2.26.0")))
     assert not any(series.skip for series in models.of(on_release("2.26.3")))
+
+
+def test_a_second_pattern_drops_nothing_that_the_first_selects(on_release):
+    def names(*patterns):
+        chosen = Selection(patterns=patterns, metric="time").of(on_release("3.1.2"))
+        return {series.name for series in chosen}
+
+    rewrite, calls = "pymc_models.TimeSeries.rewrite.track_numba", "pymc_models.Mixture"
+    assert names(rewrite) == {rewrite}
+    assert all(".time_" in name for name in names(calls))
+    assert names(rewrite, calls) == names(calls) | {rewrite}
