@@ -49,6 +49,9 @@ def by_op(case: Case, backend: Backend) -> dict[str, float]:
     with backend.runtime._compiling():
         function = pytensor.function(graph.inputs, graph.outputs, profile=True, **options)
     arguments = case.copied_inputs()
+    # In its first call an Op may compile an inner graph or import a library.
+    function(*arguments)
+    function.profile.apply_time.clear()
     for _ in range(_OP_CALLS):
         function(*arguments)
     seconds: Counter[str] = Counter()
