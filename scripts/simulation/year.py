@@ -70,7 +70,7 @@ class Year:
     def fill_in(self, pairs: bool) -> None:
         """By hand: a guilty commit and its parent, or any commit."""
         commit = self.rng.choice(
-            [*self.due(), self.rng.choice(self.repository.behind(self.repository.tip))]
+            [*sorted(self.due()), self.rng.choice(self.repository.behind(self.repository.tip))]
         )
         self.project.run([*filter(None, [self.repository.parents[commit]]), commit], pairs)
 
