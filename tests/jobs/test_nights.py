@@ -84,6 +84,12 @@ def test_a_year_of_nights():
     assert set(year.project.store.state.alerts) == year.guilty and len(year.guilty) > 20
 
 
+@pytest.mark.slow
+@pytest.mark.xfail(raises=AssertionError, strict=True, reason="a closed alert opens again")
+def test_a_year_that_raises_an_alert_twice():
+    play(26)
+
+
 @pytest.mark.parametrize(
     ("owner", "name", "fault"),
     [
