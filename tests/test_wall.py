@@ -69,7 +69,6 @@ FLOW = [
     "github",
     "asv_bridge",
     "_cli",
-    "_released",
 ]
 
 
@@ -80,7 +79,6 @@ def test_every_part_of_the_host_has_its_place_in_the_flow():
 
 @pytest.mark.parametrize("package", FLOW)
 def test_a_package_imports_only_those_before_it(package):
-    """So none uses the old place of a released name either."""
     names = {name for path in (HOST / package).rglob("*.py") for name in imports(path)}
     used = {name.split(".")[1] for name in names if name.startswith("pytensor_bench.")}
     assert used <= set(FLOW[: FLOW.index(package) + 1])
@@ -99,7 +97,7 @@ def test_what_is_pure_can_reach_no_file_clock_or_process(package):
 def test_no_module_of_the_host_has_a_variable_to_fill():
     empty = re.compile(r"^\w+(: .*)? = (\[\]|\{\}|set\(\)|defaultdict\(.*\))$|^ +global ", re.M)
     filled = [path for path in HOST.rglob("*.py") if empty.search(path.read_text("utf-8"))]
-    assert filled == [HOST / "_released/names.py"]
+    assert filled == []
 
 
 def test_the_harness_has_no_circle_of_imports_even_for_types():

@@ -21,8 +21,6 @@ class Level:
     root: Point
     log: float = 0.0
     variance: float = 0.0
-    # Of the last link alone.
-    own_variance: float = 0.0
     link: Estimate | None = None
     # Where that link starts.
     start: "Level | None" = field(default=None, repr=False)
@@ -41,7 +39,7 @@ def level_of(point: Point, links: Iterable[tuple[Level, Estimate]]) -> Level:
         own = link.standard_error**2
         if level.root is point or start.variance + own < level.variance:
             log, variance = start.log + link.centre, start.variance + own
-            level = Level(start.root, log, variance, own, link, start)
+            level = Level(start.root, log, variance, link, start)
     return level
 
 

@@ -155,20 +155,17 @@ class ReleaseHistory(History):
         self._update_failure: BenchError | None = None
         releases.extend(self.repo, project=project)
 
-    def update(self) -> None:
-        self._update(())
-
-    def _adopt(self, stored: Collection[str]) -> None:
+    def adopt(self, stored: Collection[str]) -> None:
         """Give a release the hash that its results have, if an earlier pytensor-bench chose it."""
         if set(stored) - {commit[:8] for commit in self._releases}:
-            self._update(stored)
+            self.update(stored)
 
-    def _update(self, stored: Collection[str]) -> None:
+    def update(self, stored: Collection[str] = ()) -> None:
         for learnt in ("_releases", "_facts"):
             vars(self).pop(learnt, None)
         try:
             uploads = releases.current_uploads(self.project)
-            releases._extend(self.repo, uploads, self.project, stored)
+            releases.extend(self.repo, uploads, self.project, stored)
         except BenchError as error:
             console.note(
                 "warning: Could not reach the package index. Newer releases may be missing."

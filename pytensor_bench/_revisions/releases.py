@@ -47,13 +47,16 @@ def _known(project: str) -> list[list[str]]:
     return [line.split() for line in lines if not line.startswith("#")]
 
 
-def extend(repo: Path, uploads: Iterable[Upload] = (), project: str = "pytensor") -> None:
-    """Create the repository if need be, and append the releases that it lacks."""
-    _extend(repo, list(uploads), project, ())
+def extend(
+    repo: Path,
+    uploads: Iterable[Upload] = (),
+    project: str = "pytensor",
+    stored: Collection[str] = (),
+) -> None:
+    """Create the repository if need be, and append the releases that it lacks.
 
-
-def _extend(repo: Path, uploads: list[Upload], project: str, stored: Collection[str]) -> None:
-    """`stored` has the first eight digits of each hash that results are stored under."""
+    `stored` has the first eight digits of each hash that results are stored under.
+    """
     repo.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(repo.with_name(f"{repo.name}.lock")):
         if not git.is_repository(repo):
@@ -72,7 +75,7 @@ def _extend(repo: Path, uploads: list[Upload], project: str, stored: Collection[
                 repo,
                 "".join(release_commits.tagged_commit(each, TITLES[project]) for each in placed),
             )
-        _append_later(repo, known, uploads, TITLES[project], stored)
+        _append_later(repo, known, list(uploads), TITLES[project], stored)
 
 
 def _append_later(

@@ -25,7 +25,6 @@ from pytensor_bench.asv_bridge import (
     _continuous,
     _find,
     _runner,
-    _selected_values,
     configs,
     environment,
     machine,
@@ -45,8 +44,6 @@ def setup() -> None:
     Publish.run = staticmethod(publishing.publish)
     find.Find.run_from_conf_args, Continuous.run_from_conf_args = _find.run, _continuous.run
     asv_run.run_benchmarks = _runner.sign_and_run
-    # For a program that calls asv's own search, Find.run.
-    find.run_benchmarks = _selected_values.run_benchmarks
     # Its worker processes would install commits into copies of the environment.
     util.get_multiprocessing = lambda parallel: (1, None)
     for command in util.iter_subclasses(Command):

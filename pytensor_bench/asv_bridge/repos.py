@@ -61,7 +61,7 @@ def history_of(conf: Any, repo: Any) -> History:
 def _adopt_stored(conf: Any, history: History) -> None:
     if isinstance(history, ReleaseHistory):
         files = Path(conf.results_dir).glob(f"*/{'[0-9a-f]' * 8}-*.json")
-        history._adopt({path.name[:8] for path in files})
+        history.adopt({path.name[:8] for path in files})
 
 
 class CommitsRepo(_HistoryRepo):

@@ -33,10 +33,6 @@ class Workload:
     gaps: list[Gap] = field(default_factory=list)
 
     @property
-    def least_gap(self) -> float:
-        return min(gap.now for gap in self.gaps)
-
-    @property
     def file(self) -> str:
         return f"data/{cache.digest(self.name)}.js"
 

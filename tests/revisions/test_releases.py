@@ -68,7 +68,7 @@ def test_results_of_format_1_keep_the_hash_that_they_were_stored_under(
     history = ReleaseHistory(tmp_path / "releases.git")
     history.update()
     assert not history.commit("90.1.0").startswith(stored)
-    history._adopt({stored})
+    history.adopt({stored})
     history.update()
     assert history.commit("90.1.0").startswith(stored)
     assert [history.label(each) for each in history.commits("3.4.1..90.1.0")] == [
