@@ -1,5 +1,6 @@
 """A git repository like upstream's, made from source archives, for tests and for scripts/speed."""
 
+import itertools
 import shutil
 import tarfile
 import tempfile
@@ -8,10 +9,12 @@ from pathlib import Path
 from packaging.version import Version
 
 from pytensor_bench._revisions import git, index
+from pytensor_bench._system import programs
 
 # Upstream's repository has none of what a build adds to an archive, and `doc` is only large.
 _LEFT_OUT = shutil.ignore_patterns("PKG-INFO", "*.egg-info", "scan_perform.c", "doc", "tests")
 _UNRESOLVED_VERSION = 'def get_versions():\n    raise RuntimeError("only the tags know")\n'
+_FIRST_SECOND = 1_780_000_000
 
 # Where `Function` is from 3.0 on, and what makes each call hundreds of times slower there.
 EXECUTOR = "pytensor/compile/executor.py"
@@ -25,14 +28,18 @@ Function.__call__ = (lambda call: lambda *a, **k: dawdle() or call(*a, **k))(Fun
 
 class Upstream:
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self._clock = path, itertools.count()
         path.mkdir(parents=True)
         self.git("init", "--initial-branch=main")
 
     def git(self, *arguments: str) -> str:
         settings = ["user.name=test", "user.email=", "commit.gpgsign=false", "tag.gpgsign=false"]
         options = [word for setting in settings for word in ("-c", setting)]
-        return git.output(self.path, *options, *arguments).decode().strip()
+        # The same commits then have the same hashes in every run, and so share their installs.
+        date = f"{_FIRST_SECOND + next(self._clock)} +0000"
+        dated = git.environment() | {"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date}
+        command = ["git", "-C", str(self.path), *options, *arguments]
+        return programs.run(command, f"git {arguments[0]} failed.", env=dated).strip()
 
     def commit(self, subject: str) -> str:
         self.git("add", "--all")

@@ -1,4 +1,4 @@
-# Sourced by the other scripts. `ensure_venv [EXTRA]` makes .venv, and brings it up to date
+# Sourced by the other scripts. `ensure_venv [EXTRAS]` makes .venv, and brings it up to date
 # whenever pyproject.toml has changed.
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 venv="$root/.venv"

@@ -1,11 +1,15 @@
 """The tests use the real cache, so a second run does not build the eras again."""
 
+import contextlib
+import io
 import json
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 from hypothesis import settings
@@ -14,19 +18,25 @@ from playwright.sync_api import Error as PlaywrightError
 from playwright.sync_api import sync_playwright
 
 from pytensor_bench._cli.init import init
+from pytensor_bench._cli.main import main
+from pytensor_bench._measure import catalogue
 from pytensor_bench._measure.target import Sources, Target
 from pytensor_bench._revisions.revision import Release
-from pytensor_bench._system import bundle
+from pytensor_bench._system import bundle, housekeeping
 from pytensor_bench.environments.installs import ensure_install
 from scripts.generated import Generated
 from scripts.upstream import Upstream
+from tests import tools
+
+FAULT = "pytensor-bench itself has failed"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Slow files start first, so that no core is left waiting for one at the end."""
+    """Files with slow tests start first, so that no core is left waiting for one at the end."""
     slow = {item.path for item in items if item.get_closest_marker("slow")}
     items.sort(key=lambda item: item.path not in slow)
 
@@ -57,7 +67,30 @@ class Shell:
 
     def bench(self, *arguments, **variables):
         done = self.run("pytensor-bench", *arguments, **variables)
-        assert "Traceback" not in done.output
+        assert "Traceback" not in done.output and FAULT not in done.output
+        return done
+
+    def call(self, *arguments, **variables):
+        """As `bench`, in this process, which saves the start and remembers each suite's series."""
+        if "--workload" in arguments:
+            # The test may have written the file anew.
+            catalogue.all_series.cache_clear()
+            catalogue._skips.cache_clear()
+        out, errors = io.StringIO(), io.StringIO()
+        with (
+            contextlib.chdir(self.folder),
+            contextlib.redirect_stdout(out),
+            contextlib.redirect_stderr(errors),
+            mock.patch.dict(os.environ, self.variables(**variables)),
+            # Those two would take over this process.
+            mock.patch.object(housekeeping, "begin"),
+            mock.patch("signal.signal"),
+        ):
+            done = SimpleNamespace(returncode=main([*map(str, arguments)]))
+        done.stdout, done.stderr = out.getvalue(), errors.getvalue()
+        done.output = done.stdout + done.stderr
+        print(f"$ {arguments}\n{done.output}")
+        assert FAULT not in done.output
         return done
 
     def report(self, *arguments, **variables):
@@ -70,7 +103,9 @@ class Shell:
         return done
 
     def asv(self, *arguments, **variables):
-        return self.run("asv", *arguments, **variables)
+        done = self.run("asv", *arguments, **variables)
+        assert FAULT not in done.output
+        return done
 
 
 @pytest.fixture(scope="session")
@@ -83,11 +118,20 @@ def shell(new_shell):
     return new_shell()
 
 
+# Chromium would start processes for its own address bar with each page.
+_BARE = "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess"
+
+
 @pytest.fixture(scope="session")
 def browser():
+    if not (chromium := tools.find("chromium")):
+        with tools.lock():
+            subprocess.run(
+                [sys.executable, *["-m", "playwright", "install", "--only-shell", "chromium"]]
+            )
     with sync_playwright() as playwright:
         try:
-            launched = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            launched = playwright.chromium.launch(executable_path=chromium, args=[_BARE])
         except PlaywrightError:
             if os.environ.get("CI"):
                 raise

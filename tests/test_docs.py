@@ -13,6 +13,7 @@ from pytensor_bench._system.units import change
 
 PAGES = [
     bundle.ROOT / "README.md",
+    bundle.ROOT / "CHANGELOG.md",
     bundle.ROOT / "workloads/README.md",
     *bundle.ROOT.glob("docs/*.md"),
 ]
@@ -24,7 +25,11 @@ COMMANDS = sorted(
     }
 )
 # The others need a clone, GitHub, or minutes.
-QUICK = [each for each in COMMANDS if re.match(r"cache$|list|compare 3.1.1 3.1.2 -b \S+$", each)]
+RUNNABLE = [
+    pytest.param(each, marks=[pytest.mark.slow] * each.startswith("compare"))
+    for each in COMMANDS
+    if re.match(r"cache$|list|compare 3.1.1 3.1.2 -b \S+$", each)
+]
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -32,9 +37,9 @@ def test_every_command_in_the_docs_is_understood(command):
     assert parser().parse_args(shlex.split(command)).command
 
 
-@pytest.mark.parametrize("command", QUICK)
+@pytest.mark.parametrize("command", RUNNABLE)
 def test_the_quick_commands_in_the_docs_run(shell, command):
-    done = shell.bench(*shlex.split(command))
+    done = shell.call(*shlex.split(command))
     assert done.returncode in (0, 1) and done.stdout
 
 

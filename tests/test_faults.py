@@ -54,7 +54,7 @@ def test_a_benchmark_that_hangs_does_not_outlive_stock_asv(tmp_path, number):
 def test_a_second_run_in_the_same_folder_is_refused(shell):
     with storage.sole_writer(shell.folder / "results/releases"):
         ours, stock = shell.bench(*OURS[1:]), shell.asv(*STOCK[1:])
-    assert (ours.returncode, stock.returncode) == (2, 1)
+    assert (ours.returncode, stock.returncode) == (2, 2)
     assert all("Another run is using" in done.output for done in (ours, stock))
     assert not (shell.folder / "results").exists()
 

@@ -1,10 +1,13 @@
 """The only code that knows how to compile, block and time. Workloads import from here."""
 
+from . import settings
 from .compat import scan
 from .graphs import WithUpdates
 from .libraries import jax, jnp, numba, pt, pytensor, scipy, torch
 from .unsupported import Skip
 from .workload import Values, Workload
+
+settings.apply()
 
 __all__ = [
     "Skip",

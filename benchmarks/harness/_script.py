@@ -33,12 +33,14 @@ def of(case: Case, backend: Backend) -> str | None:
     graph = case.symbolic()
     has_updates = bool(graph.updates)
     call = "function(**values)" if workload.by_keyword else "function(*arguments)"
+    timing = ""
     if backend.name == "jax":
         imports.add("import jax")
         call = f"jax.block_until_ready({call})"
+        timing = 'jax.config.update("jax_cpu_enable_async_dispatch", False)\n'
     updates = "updates=updates, " if has_updates else ""
     compiling = f'pytensor.function(inputs, outputs, {updates}mode=mode, on_unused_input="ignore")'
-    timing = _TIMING.format(
+    timing += _TIMING.format(
         mode=_mode(backend, workload),
         compiling=_COMPILING_A_MODEL if isinstance(workload, ModelGraph) else compiling,
         trust_input=workload.trust_input,

@@ -3,12 +3,13 @@
 import functools
 import importlib
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import Any
 
 from . import catalogue, dispatch, fingerprints, inspection, lifecycle, stages, workload
 from ._pytest_tests import classes, unchecked
 from ._signature.probe import Recipe
-from ._user import work
+from ._user import configuration, work
 from ._user.case import UserCase
 from ._user.models import PymcModel
 from .backends import _BLAS_BACKENDS, BACKENDS, CUDA_BACKENDS, Backend
@@ -29,8 +30,11 @@ class Source(ABC):
         """What the host is told of each. Its `layer` names the packages that it needs."""
 
     @abstractmethod
-    def load(self, name: str) -> None:
-        """Run any code of a user's, so that its faults show before a backend is blamed."""
+    def load(self, name: str) -> list[str]:
+        """Run any code of a user's, so that its faults show before a backend is blamed.
+
+        Return a sentence for each of its settings that does not hold.
+        """
 
     @abstractmethod
     def prepare(self, name: str, unwrapped: bool) -> Measurable:
@@ -77,13 +81,15 @@ class _Discovered(Source):
 class Classes(_Discovered):
     """The suite's classes, and one for each workload file."""
 
-    def load(self, name: str) -> None:
+    def load(self, name: str) -> list[str]:
         entry = self._entries[name]
         case = workload.case_of(*self._subject(entry))
         if isinstance(case, UserCase):
             case.judge  # noqa: B018
             if entry.method.role == "direct":
                 self.prepare(name, unwrapped=False).check()
+        unused = configuration.unused.items()
+        return [f"Not used by user.{entry.method.process}: {n}, since {why}." for n, why in unused]
 
     def work(self, name: str, reads: list[str] | None) -> dict[str, Any]:
         """Of a workload file. Without `reads`, it is run to find which files it reads."""
@@ -110,15 +116,16 @@ class Classes(_Discovered):
         backend = _backend_of(entry)
         if not (key := self._subject(entry)):
             return Recipe("stage", None, lambda: None, None, owner.probe)
-        # Not for a user's file, which may configure PyTensor before it imports PyMC.
-        imports = ("pymc",) if issubclass(key[0], PymcModel) else ()
-        if role != "lifecycle":
-            return Recipe("call", backend, lambda: workload.case_of(*key), key, imports=imports)
+        case = functools.partial(workload.case_of, *key)
         # These run the start of what a call's signature does, so they share its process.
-        if kind := _SHARED_STAGES.get(owner.probe):
-            return Recipe(kind, backend, lambda: workload.case_of(*key), key, imports=imports)
-        alike = key, owner.probe
-        return Recipe("stage", backend, lambda: workload.case_of(*key), alike, owner.probe)
+        kind: Any = _SHARED_STAGES.get(owner.probe) if role == "lifecycle" else "call"
+        if not kind:
+            recipe = Recipe("stage", backend, case, (key, owner.probe), owner.probe)
+        else:
+            # Not for a user's file, which may configure PyTensor before it imports PyMC.
+            imports = ("pymc",) if issubclass(key[0], PymcModel) else ()
+            recipe = Recipe(kind, backend, case, key, imports=imports)
+        return replace(recipe, file=key[0].path) if entry.method.process else recipe
 
     @staticmethod
     def _subject(entry: catalogue.Entry) -> Any:
@@ -134,8 +141,9 @@ class Classes(_Discovered):
 
 
 class PytestTests(_Discovered):
-    def load(self, name: str) -> None:
+    def load(self, name: str) -> list[str]:
         """A test makes its inputs and compiles in one go."""
+        return []
 
     def compiled(self, name: str) -> None:
         return None

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from . import compat, guards, runtimes
+from . import compat, guards, runtimes, settings
 from ._table import ENTRIES
 from ._work import Work
 from .errors import Skipped, describe
@@ -30,6 +30,7 @@ class Backend:
         modes = importlib.import_module("pytensor.compile.mode")
         mode = modes.get_mode(self.mode_name or modes.Mode(linker="cvm", optimizer="fast_run"))
         compat.forget_earlier_functions(mode.linker)
+        mode = _as_configured(mode, modes)
         return mode.excluding(*workload.excluding) if workload.excluding else mode
 
     def compile(self, graph: Graph, workload: Work) -> Any:
@@ -60,9 +61,26 @@ class Backend:
         guards.revision_is_the_labelled_one()
         guards.linker_is(function, self.linker)
         guards.graph_is_intact(function, workload)
+        if not workload._process:
+            settings.require_no_blas()
 
     def unwrap(self, function: Any) -> Callable[..., Any]:
         return function.vm.jit_fn if self.mode_name else _virtual_machine(function)
+
+
+def _as_configured(mode: Any, modes: Any) -> Any:
+    """With the rewrites that a user's file chooses, which PyTensor gives only its default mode."""
+    config = pytensor.config
+    chosen = "fast_compile" if config.mode == "FAST_COMPILE" else config.optimizer
+    if chosen not in ("fast_run", "o4"):
+        own = mode.provided_optimizer
+        mode = modes.Mode(mode.linker, chosen)
+        if not isinstance(own, str):
+            mode = mode.including(*set(own.include) - {"fast_run"}).excluding(*own.exclude)
+    for change in ("excluding", "including", "requiring"):
+        if names := getattr(config, f"optimizer_{change}"):
+            mode = getattr(mode, change)(*names.split(":"))
+    return mode
 
 
 def _virtual_machine(function: Any) -> Callable[..., Any]:

@@ -48,6 +48,15 @@ def _ifelse(condition: Any, then: Any, otherwise: Any) -> Any:
     return module.ifelse(condition, then, otherwise)
 
 
+def python_mode(is_rewritten: bool = True, **options: Any) -> Any:
+    """Each Op's Python code. The options are the linker's."""
+    machine = importlib.import_module("pytensor.link.vm").VMLinker
+    linker = machine(use_cloop=False, c_thunks=False, **options)
+    mode = pytensor.compile.mode.Mode(linker, "fast_run" if is_rewritten else None)
+    # These change how a value is computed, and not which.
+    return mode.excluding("inplace", "fusion", "cxx_only", "BlasOpt") if is_rewritten else mode
+
+
 def forget_earlier_functions(linker: Any) -> None:
     """Copies of the torch linker share one list of every helper that was ever generated, and each
     call goes through all of it. In a worker, a function would pay for those compiled before it.

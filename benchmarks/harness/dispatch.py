@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from . import guards, series
+from . import series, settings
 from .batches import Batches
 from .errors import Rejected, Skipped
 from .series import Params
@@ -110,9 +110,9 @@ class Twins:
     """Both calls of one case, verified and warm. Its own sample is their difference."""
 
     def __init__(self, case: Layered) -> None:
-        guards.environment_is_ours()
         self._case, self._calls = case, case.calls()
         self.verify()
+        settings.verify()
         self.layered, self.bare = (
             _Twin(Batches(statement, self._calls.variables), self.verify)
             for statement in (self._calls.layered, self._calls.bare)

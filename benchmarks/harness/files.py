@@ -15,6 +15,9 @@ from ._user.models import ModelGraph
 from .arrays import is_same
 from .errors import WorkloadFileError
 
+# Results from when a file's settings did not all hold are of other work.
+_CONFIGURED = "+settings"
+
 
 class FileWorkload(UserGraph):
     # What is wrong with the file, if that shows without running it.
@@ -26,13 +29,6 @@ class FileWorkload(UserGraph):
         if self.flaw:
             raise WorkloadFileError(self.flaw)
         return script.run(self.path)
-
-    @functools.cached_property
-    def _built(self) -> Built:
-        # Outside the file's blame, since it imports PyTensor.
-        self.contents  # noqa: B018
-        with self._blaming():
-            return self._build()
 
     def _build(self) -> Built:
         return _built_from(self.contents)
@@ -81,6 +77,8 @@ def _workload(name: str, path: Path, module: str, revision: str | None) -> Any:
         attributes |= {"flaw": str(error), "revision": "unreadable"}
         return type(name, (FileWorkload,), attributes)
     attributes |= declared.settings | ({"revision": revision} if revision else {})
+    if declared.has_configuration and not attributes["revision"].endswith(_CONFIGURED):
+        attributes["revision"] += _CONFIGURED
     attributes |= {"_lines": declared.lines, "_packages": declared.packages}
     attributes |= {"_has_own_revision": declared.has_own_revision}
     attributes |= {each: _direct(each) for each in DIRECT if each in declared.lines}

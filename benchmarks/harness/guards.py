@@ -1,4 +1,4 @@
-"""The rules that keep a benchmark honest. Each raises Rejected."""
+"""The rules that keep a benchmark honest. `settings` has those about the process."""
 
 import os
 import sys
@@ -8,28 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from . import graphs
+from . import graphs, settings
 from ._work import Work
 from .arrays import identical
 from .case import Problem
-from .errors import Rejected
-
-_THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
-
-
-def environment_is_ours() -> None:
-    if loose := [name for name in _THREAD_SETTINGS if os.environ.get(name) != "1"]:
-        raise Rejected(
-            f"threads are not fixed ({loose[0]} is not 1): "
-            "run in the environment that the config names, without --python or --environment"
-        )
+from .errors import Rejected, Unfit
 
 
 def revision_is_the_labelled_one() -> None:
     module = sys.modules["pytensor"]
     site = os.environ.get("PYTENSOR_BENCH_SITE")
     if not site or not Path(str(module.__file__)).is_relative_to(site):
-        raise Rejected(f"PyTensor came from {module.__file__}, not from the revision's install")
+        raise Unfit(f"PyTensor came from {module.__file__}, not from the revision's install")
 
 
 def linker_is(function: Any, linker: str) -> None:
@@ -38,6 +28,8 @@ def linker_is(function: Any, linker: str) -> None:
         raise Rejected(f"the function was linked by {found}, not by {linker}")
     if linker == "VMLinker" and type(function.vm).__name__ != "CVM":
         raise Rejected("the C backend fell back to Python: check that g++ works")
+    if linker == "VMLinker" and graphs.count_ops(function.maker.fgraph)["Scan"]:
+        settings.require_extensions()
 
 
 def graph_is_intact(function: Any, workload: Work) -> None:

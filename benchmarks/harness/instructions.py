@@ -12,8 +12,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import _platforms
-from .errors import Rejected
+from . import _platforms, errors
 from .libraries import note_versions
 
 # The host sets this to "wanted". The worker then starts again, with the folder for the counts.
@@ -94,10 +93,10 @@ class CountedElsewhere:
             env=os.environ | {_SWITCH: "wanted"},
         )
         replies = [json.loads(line) for line in done.stdout.splitlines()]
-        if reason := next((reply["reason"] for reply in replies if "reason" in reply), None):
-            raise Rejected(reason)
+        if failure := next((reply for reply in replies if "reason" in reply), None):
+            raise errors.from_reply(failure)
         if len(replies) <= len(requests):
-            raise Rejected(f"its process crashed under callgrind, with code {done.returncode}")
+            raise errors.crash(done.returncode)
         note_versions(replies[-1]["value"])
         return replies[0]["value"]
 
@@ -127,7 +126,7 @@ def _client() -> ctypes.PyDLL:
     headers = Path(str(shutil.which("valgrind"))).resolve().parents[1] / "include"
     command = ["g++", "-shared", "-fPIC", "-idirafter", headers, "-xc++", "-", "-o", library]
     if subprocess.run(list(map(str, command)), input=_CLIENT, text=True).returncode:
-        raise Rejected("valgrind/callgrind.h was not found: install valgrind's headers")
+        raise errors.Unfit("valgrind/callgrind.h was not found: install valgrind's headers")
     return ctypes.PyDLL(str(library))
 
 

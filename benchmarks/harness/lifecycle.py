@@ -1,12 +1,12 @@
 """Base classes for quantities that need a process of their own, and caches in a known state."""
 
+import contextlib
 import functools
 import importlib
 import json
 import os
 import shlex
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
@@ -15,10 +15,10 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from . import _phases, _platforms, clock, guards, profiling, series, stages
+from . import _phases, _platforms, clock, cold, errors, guards, profiling, series, settings, stages
 from ._signature.outline import digest
+from ._table import ENTRIES
 from .backends import BACKENDS
-from .errors import Rejected, Skipped, describe
 from .implementations import Compiled
 from .libraries import imported_versions, note_versions
 from .series import Params
@@ -33,7 +33,9 @@ profiler = os.environ.get("PYTENSOR_BENCH_PROFILE") == "1" and __import__("cProf
 if profiler:
     profiler.enable()
 started = clock["now"]()
-import pytensor.tensor
+# A user's file may have to set flags before the import.
+if not os.environ["PYTENSOR_BENCH_FILE"]:
+    import pytensor.tensor
 import_seconds = clock["now"]() - started
 if profiler:
     profiler.disable()
@@ -126,7 +128,7 @@ class Runs:
     turns = 1
 
     def __init__(self, stage: type[Stage], backend: str | None, params: Params) -> None:
-        guards.environment_is_ours()
+        settings.require_variables()
         self._stage = stage
         self._request = [stage.__module__, stage.__name__, backend or "", *params]
         self._scratch = tempfile.TemporaryDirectory()
@@ -157,7 +159,7 @@ class Runs:
     def _phases(self) -> Any:
         return self._run(self._stage.caches, PYTENSOR_BENCH_PROFILE="phases")
 
-    def _run(self, caches: str, **settings: str) -> Any:
+    def _run(self, caches: str, **extra: str) -> Any:
         folder = Path(self._scratch.name)
         if caches == "cold":
             shutil.rmtree(folder)
@@ -165,7 +167,8 @@ class Runs:
         answer_file = folder / "answer.json"
         answer_file.unlink(missing_ok=True)
         root = Path(__file__).resolve().parents[2]
-        variables = os.environ | settings
+        file = (self._stage._subject or Workload)._process or ""
+        variables = os.environ | extra | {"PYTENSOR_BENCH_FILE": file}
         if caches != "usual":
             variables |= private_caches(folder, share_objects=caches == "warm")
         code = subprocess.call(
@@ -173,12 +176,11 @@ class Runs:
             env=variables,
         )
         if not answer_file.exists():
-            ending = signal.strsignal(-code) if code < 0 else f"exit code {code}"
-            raise Rejected(f"its process crashed: {ending}")
+            raise errors.crash(code)
         reply = json.loads(answer_file.read_bytes())
         note_versions(reply["versions"])
         if "reason" in reply:
-            raise (Skipped if reply["is_skip"] else Rejected)(reply["reason"])
+            raise errors.from_reply(reply)
         return reply["value"]
 
 
@@ -206,8 +208,14 @@ def answer(file: str, module: str, name: str, backend: str, *params: str) -> Non
     stage = getattr(importlib.import_module(module), name)
     reply: dict[str, Any] = {}
     try:
+        is_cold = os.environ.get("PYTENSOR_BENCH_COLD")
+        with cold.without_compilers() if is_cold else contextlib.nullcontext():
+            case = stage._case(params)
         guards.revision_is_the_labelled_one()
-        case = stage._case(params)
+        is_file = os.environ["PYTENSOR_BENCH_FILE"]
+        if is_cold and is_file and (library := ENTRIES[backend].get("library")):
+            # Whether the file happens to import it must not decide the reading.
+            importlib.import_module(library)
         probe = functools.partial(stage.probe, case, BACKENDS.get(backend))
         if profiler := sys.modules["__main__"].profiler:
             # Without a subject, the stage is the import, which is in the profile already.
@@ -217,8 +225,9 @@ def answer(file: str, module: str, name: str, backend: str, *params: str) -> Non
             reply["value"] = _by_phase(probe, stage.unit)
         else:
             reply["value"] = probe()
+        settings.verify()
     except Exception as error:
-        reply |= {"reason": describe(error), "is_skip": isinstance(error, Skipped)}
+        reply |= errors.reply(error)
         raise
     finally:
         reply["versions"] = imported_versions()

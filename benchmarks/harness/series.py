@@ -11,7 +11,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
-from .errors import Skipped, describe
+from ._table import revision_of
+from .errors import Skipped, describe, reply
 from .libraries import imported_versions
 
 # Raise this when the harness changes what every benchmark measures.
@@ -101,6 +102,7 @@ def publish_timed(owner: type, name: str, method: Method, revision: object) -> A
         calls_per_batch = prepared.batches.calls * prepared.batches._steps
         return prepared
 
+    revision = f"{revision}{revision_of(method.library)}"
     published = publish(owner, name, replace(method, prepare=prepare), revision)
     published.timer = lambda: time.perf_counter() / calls_per_batch
     return published
@@ -112,17 +114,14 @@ def reported(step: Callable[..., Any], on_success: bool = True) -> Any:
     def run(*arguments: Any) -> Any:
         try:
             result = step(*arguments)
-        except Skipped as skip:
-            _report(describe(skip), is_skip=True)
-            raise
         except Exception as error:
-            _report(describe(error))
-            if isinstance(error, NotImplementedError):
+            _report(reply(error))
+            if isinstance(error, NotImplementedError) and not isinstance(error, Skipped):
                 # PyTensor's error for a missing dispatch, which asv would take for a skip.
                 raise RuntimeError(describe(error)) from error
             raise
         if on_success and sys.exception() is None:
-            _report(None)
+            _report({})
         return result
 
     # Spares asv the search for its source.
@@ -130,8 +129,8 @@ def reported(step: Callable[..., Any], on_success: bool = True) -> Any:
     return run
 
 
-def _report(reason: str | None, is_skip: bool = False) -> None:
-    _write(json.dumps({"reason": reason, "is_skip": is_skip, "versions": imported_versions()}))
+def _report(failure: dict[str, str]) -> None:
+    _write(json.dumps({**failure, "versions": imported_versions()}))
 
 
 # asv repeats setup and teardown between samples, where a write would disturb the next one.

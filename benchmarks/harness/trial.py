@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _placement, guards, instructions
+from . import _placement, guards, instructions, settings
 from .arrays import aligned_copy, identical
 from .batches import Batches
 from .case import Case, Problem
@@ -17,7 +17,7 @@ from .libraries import torch
 
 class Trial:
     def __init__(self, case: Case, implementation: Implementation) -> None:
-        guards.environment_is_ours()
+        settings.require_variables()
         self._case = case
         self._implementation = implementation
         self._runtime = implementation.runtime
@@ -27,6 +27,7 @@ class Trial:
         first = self._check(case.problem, self._arguments, "on the first call")
         self._check(case.other_problem, self._placed(case.other_problem), "on other data")
         self._runtime.check_device()
+        settings.verify()
         self.batches = self._spelt_out(first)
 
     def sample(self) -> float:

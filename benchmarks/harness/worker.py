@@ -13,6 +13,7 @@ from . import (
     _coverage,
     _implementation,
     _script,
+    errors,
     instructions,
     layout,
     profiling,
@@ -23,7 +24,6 @@ from ._signature.outline import Outline, digest
 from ._sources import Source, all_sources
 from .backends import Backend
 from .case import Case
-from .errors import describe
 from .libraries import imported_versions
 from .lifecycle import Runs
 from .series import Measurable
@@ -43,8 +43,8 @@ class _Requests:
     def collect(self, root: str, path: str, test: str) -> Any:
         return collection.collect(root, path, test)
 
-    def load(self, name: str) -> None:
-        self._source_of[name].load(name)
+    def load(self, name: str) -> Sequence[str]:
+        return self._source_of[name].load(name)
 
     def work(self, name: str, reads: Any) -> Any:
         source: Any = self._source_of[name]
@@ -172,5 +172,5 @@ def serve() -> None:
         except Exception as error:
             print(f"While answering {line.strip()}", file=sys.stderr)
             traceback.print_exc()
-            reply = {"reason": describe(error), "kind": type(error).__name__}
+            reply = errors.reply(error)
         print(json.dumps(reply), file=replies)

@@ -1,6 +1,7 @@
 """Which alerts the stored results call for, and which of the open ones are over.
 
-An alert never closes for lack of results. It closes when results show that it is over.
+An alert never closes for lack of results. It closes when results show that it is over, and only
+results from the tip can open it again.
 """
 
 from collections import defaultdict
@@ -12,7 +13,7 @@ from pytensor_bench._analysis import blame, changes
 from pytensor_bench._analysis.timeline import Point, Timeline
 from pytensor_bench._model.finding import Finding
 from pytensor_bench._model.series import benchmark_of
-from pytensor_bench._stats.pairs import is_undecided
+from pytensor_bench._stats.pairs import is_undecided, judge
 from pytensor_bench._store.accepted import Accepted
 from pytensor_bench._store.versions import Versions
 from pytensor_bench._store.watch_state import WatchState
@@ -30,6 +31,8 @@ class Review:
     # The series that the watch is to measure, on all of its shards.
     selected: Collection[str]
     accepted: Accepted
+    # The commit that the watch has looked at, if it has come that far.
+    tip: str | None
 
     def due(self) -> dict[str, list[Finding]]:
         """By the guilty commit, the findings that need an open alert, worst first."""
@@ -83,12 +86,24 @@ class Review:
         ends += [
             (f.series, f) for f in self._findings if not f.undone_at and not self._steps_over(f)
         ]
+        needs = [(name, [finding.before, finding.after]) for name, finding in ends]
+        needs += [(each.series, self._to_reopen(each)) for each in self.doubted()]
         wanted = defaultdict(set)
-        for name, finding in ends:
-            for commit in (finding.before, finding.after):
+        for name, commits in needs:
+            for commit in commits:
                 if commit in self.timeline.ancestry.drawn and not self._point(name, commit):
                     wanted[commit].add(name)
         return wanted
+
+    def doubted(self) -> list[Finding]:
+        """What the results say still holds, though its alert has closed."""
+        return [each for each in self._findings if self._stands(each) and self._has_closed(each)]
+
+    def cures(self, commit: str) -> list[str]:
+        """The commits that have undone what this one did."""
+        return sorted(
+            {each.undone_at for each in self._by_commit.get(commit, ()) if each.undone_at}
+        )
 
     @cached_property
     def _findings(self) -> list[Finding]:
@@ -102,14 +117,53 @@ class Review:
         return dict(found)
 
     def _is_due(self, finding: Finding) -> bool:
-        """One that has closed comes back only if no later pairs are missing that could undo it."""
-        if not finding.is_present or self._reason(finding):
-            return False
+        return self._stands(finding) and (not self._has_closed(finding) or self._is_back(finding))
+
+    def _stands(self, finding: Finding) -> bool:
+        return finding.is_present and not self._reason(finding)
+
+    def _has_closed(self, finding: Finding) -> bool:
         alert = self.state.alerts.get(finding.after)
-        if not (alert and alert.closed):
-            return True
-        later = self.timeline.since(finding)
-        return bool(later) and (finding.verdict == "broken" or all(map(self._is_paired, later)))
+        return bool(alert and alert.closed)
+
+    def _is_back(self, finding: Finding) -> bool:
+        """Whether the tip shows it, and nothing that could undo it is left to be measured."""
+        base, tip = (self._point(finding.series, c) for c in (finding.before, self.tip or ""))
+        has_points = all(self._point(finding.series, c) for c in self._to_reopen(finding))
+        if not (base and tip and has_points and tip.is_telling):
+            return False
+        if finding.verdict == "broken":
+            return not tip.is_ok
+        pairs = self.timeline.pairs_between(base, tip)
+        if not (pairs and judge(pairs).kind == "slower"):
+            return False
+        # Closing took nearly all of it, so noise in a cure's size can't both close and open it.
+        is_mostly_back = pairs.estimate.centre - self._added_since(finding) > finding.size / 2
+        return is_mostly_back and all(map(self._is_paired, self.timeline.since(finding)))
+
+    def _added_since(self, finding: Finding) -> float:
+        """The log ratio that later slowdowns of its series account for at the tip."""
+        leads_to = self.timeline.ancestry.leads_to
+        return sum(
+            each.size
+            for each in self._findings
+            if (each.series, each.verdict, each.is_present) == (finding.series, "slower", True)
+            and leads_to(finding.after, each.before)
+            and leads_to(each.after, self.tip or "")
+        )
+
+    def _to_reopen(self, finding: Finding) -> list[str]:
+        """Where it starts, and both sides of each cure that is still on the branch.
+
+        Over a longer range, a later slowdown could cancel a cure, and hide it.
+        """
+        ancestry, named = self.timeline.ancestry, self.state.alerts[finding.after].cures
+        cures = [
+            commit
+            for commit in (ancestry.behind(self.tip) if self.tip in ancestry.parents else ())
+            if any(commit.startswith(each) or ancestry.label(commit) == each for each in named)
+        ]
+        return [finding.before, *filter(None, map(ancestry.parents.get, cures)), *cures]
 
     def _may_have_run_by_chance(self, finding: Finding) -> bool:
         """A broken series has run once, and no search has repeated that yet."""

@@ -8,7 +8,7 @@ from functools import cached_property
 from pytensor_bench._model.ancestry import Ancestry
 from pytensor_bench._model.finding import Finding
 from pytensor_bench._model.series import Series
-from pytensor_bench._stats.pairs import Pairs, is_undecided, judge
+from pytensor_bench._stats.pairs import Pairs, weight
 from pytensor_bench._store.records import CodeChange, Reading, Record, SearchNote
 
 
@@ -114,7 +114,7 @@ class Timeline:
             for record in records:
                 for name, reading in record.readings.items():
                     rival = found[name].get(commit)
-                    if not rival or reading.outcome.trust > rival.reading.outcome.trust:
+                    if not rival or record.rank(name) > rival.record.rank(name):
                         found[name][commit] = Point(name, record, reading)
         for name, points in found.items():
             for search in self.searches.get(name, ()):
@@ -179,7 +179,7 @@ class Timeline:
         """The best set. Processors can differ on a ratio, so their pairs are never pooled."""
         found = [pairs for other, pairs in self.pairs_into(head, machine) if other is base]
         if len(found) > 1:
-            found.sort(key=lambda p: (judge(p).is_change, not is_undecided(p), len(p.log_ratios)))
+            found.sort(key=weight)
         return found[-1] if found else None
 
     def causes_between(self, base: Point, head: Point, verdict: str = "") -> list[Finding] | None:

@@ -211,16 +211,23 @@ class Bisector:
             first = runs(position)
             return first if runs(position) == first else runs(position)
 
+        def is_unmeasured(position: int) -> bool:
+            return outcomes[position].status == "unmeasured"
+
         order = 1 if whole.verdict == "broken" else -1
         while True:
             for end, should_run in zip((0, self._last)[::order], (True, False), strict=True):
-                if (state_at(end) == "ok") != should_run and mostly_runs(end) != should_run:
-                    console.note(f"{series.name} fails only now and then, so no commit is named.")
+                is_odd = (state_at(end) == "ok") != should_run and mostly_runs(end) != should_run
+                if is_odd or is_unmeasured(end):
+                    why = (
+                        "could not be measured" if is_unmeasured(end) else "fails only now and then"
+                    )
+                    console.note(f"{series.name} {why}, so no commit is named.")
                     return Bisection(series, whole, [], self._points[end].commit)
             low, high = search.first_of_state(0, self._last, state_at)
             # A crash can depend on chance, so each side must do the same again.
             working, failing = (low, high)[::order]
-            if runs(working) and not mostly_runs(failing):
+            if runs(working) and not mostly_runs(failing) and not is_unmeasured(failing):
                 cause = self._finding(series, low, high, whole.verdict, "step")
                 return Bisection(series, whole, [replace(cause, reason=outcomes[failing].reason)])
 

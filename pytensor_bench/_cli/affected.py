@@ -16,5 +16,5 @@ def affected(base: str, head: str, from_merge_base: bool, diffs: bool, options: 
     before, after = signer.texts(ready.base, wanted), signer.texts(ready.head, wanted)
     texts = {n: diff(before[n], after[n]) for n in after}
     report = _affected.report(ready.base.label, ready.head.label, found, texts)
-    report.deliver(options.json_file, options.markdown_file)
+    options.deliver(report)
     return 0

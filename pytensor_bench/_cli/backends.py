@@ -20,8 +20,8 @@ def backends(revision: str | None, options: Options) -> int:
         )
     # Every backend's row has its own column for the unwrapped call.
     rows = [each for each in catalogue.with_direct(target, chosen) if each.role != "unwrapped"]
-    catalogue.load_workload_files(target, rows)
+    options.load_files(target, rows)
     timings, versions = side_by_side.measure(target, rows)
     report = standings.report(target.label, rank(timings), versions)
-    noted(report).deliver(options.json_file, options.markdown_file)
+    options.deliver(noted(report))
     return exit_code(timing.outcome for workload in timings for timing in workload)

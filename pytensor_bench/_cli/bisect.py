@@ -9,7 +9,7 @@ from pytensor_bench._cli.options import Options, check_writable
 from pytensor_bench._explain import reproduction
 from pytensor_bench._explain.evidence import Evidence
 from pytensor_bench._explain.reproduction import Reproduction
-from pytensor_bench._measure import budgets, catalogue
+from pytensor_bench._measure import budgets
 from pytensor_bench._measure.measurer import Measurer
 from pytensor_bench._measure.pairing import Budget
 from pytensor_bench._measure.signer import Signer
@@ -43,8 +43,7 @@ def bisect(
     bisector = Bisector(measurer, commits, options.threshold, seconds)
     target = bisector.any_target()
     selected = replace(options.selection("core"), subject=history.project).of(target)
-    if options.workload_files:
-        catalogue.load_workload_files(target, selected, *bisector.oldest())
+    options.try_files(target, selected, *bisector.oldest())
     chosen = sides.to_pair([each for each in selected if each.role != "direct"], options)
     if not chosen:
         raise BenchError(
@@ -64,7 +63,7 @@ def bisect(
         write_atomically(page, explanation.page(next(iter(explained.values()))))
     reproductions = _reproductions(bisector, traced) if options.markdown_file else {}
     report = bisection.report(history, traced, explained, options.repeated(), reproductions)
-    noted(report).deliver(options.json_file, options.markdown_file)
+    options.deliver(noted(report))
     if any(row.verdict == "inconclusive" and is_undecided(pairs) for row, pairs in ends.values()):
         console.note("Some ends are not settled. The same command goes on with their pairs.")
     else:

@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 from pytensor_bench._cli.options import Options
-from pytensor_bench._measure import catalogue, checks
+from pytensor_bench._measure import checks
 from pytensor_bench._model.series import exit_code
 from pytensor_bench.reports import outcomes
 
@@ -9,8 +9,8 @@ from pytensor_bench.reports import outcomes
 def check(revision: str | None, options: Options, timeout: float | None = None) -> int:
     target = options.target(revision)
     chosen = options.selection("full").of(target)
-    catalogue.load_workload_files(target, chosen)
+    options.load_files(target, chosen)
     checked = checks.check(target, [replace(s, timeout=timeout or s.timeout) for s in chosen])
     report = outcomes.check_report(target.label, checked.outcomes, checked.versions)
-    report.deliver(options.json_file, options.markdown_file)
+    options.deliver(report)
     return exit_code(checked.outcomes.values())

@@ -34,7 +34,7 @@ def compare(base: str, head: str, from_merge_base: bool, options: Options) -> in
         data = _of_all(ready, command, failure, options)
     if failure:
         data["head"] |= {"label": after.label, "version": str(after.version)}
-    report(data).deliver(options.json_file, options.markdown_file)
+    options.deliver(report(data))
     code = _exit_code([row["verdict"] for row in data["results"]], data["not_done"])
     if code == 2:
         console.note(f"error: {data['not_done']}")

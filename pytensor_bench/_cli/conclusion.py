@@ -24,14 +24,15 @@ def conclude(
     selected: Collection[str] = (),
 ) -> int:
     """`selected` is what the watch was to measure. If that is not known, all that is listed."""
-    store = project.store
-    reviewed = watch.review(store, project.ancestry(), selected or store.series(), project.accepted)
+    store, selected = project.store, selected or project.store.series()
+    reviewed = watch.review(store, project.ancestry(), selected, project.accepted, tip)
     opened, closed = update_alerts(project, reviewed, options)
-    state = reviewed.state
-    state.ran, state.tip, state.failure = storage.now(), tip or state.tip, failure
+    state = replace(
+        reviewed.state, ran=storage.now(), tip=tip or reviewed.state.tip, failure=failure
+    )
     store.save_watch_state(state)
     # The report comes first, since an alert is raised only once.
-    noted(_watch.report(state, opened, closed)).deliver(options.json_file, options.markdown_file)
+    options.deliver(noted(_watch.report(state, opened, closed)))
     project.publish()
     announce(project.site)
     if failure:

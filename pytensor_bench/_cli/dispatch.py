@@ -23,5 +23,5 @@ def dispatch(options: Options) -> int:
             "No dispatch benchmark matches. `pytensor-bench list -b ^dispatch` has them."
         )
     costs, versions = dispatch_costs.measure(target, calls)
-    noted(report(costs, versions)).deliver(options.json_file, options.markdown_file)
+    options.deliver(noted(report(costs, versions)))
     return exit_code(cost.outcome for cost in costs)

@@ -15,5 +15,5 @@ def doctor(options: Options) -> int:
     if fixes := [f"{each.name}: {each.fix}" for each in needs if each.fix]:
         blocks.append(Bullets(fixes))
     report = Report(blocks, blocks, {"needs": list(map(asdict, needs))})
-    report.deliver(options.json_file, options.markdown_file)
+    options.deliver(report)
     return int(any(each.status == _needs.MISSING for each in needs))

@@ -38,7 +38,7 @@ def explain(base: str, head: str, page: Path | None, options: Options) -> int:
     evidence = gather(series, *placed, rows[series])
     if page:
         write_atomically(page, explanation.page(evidence))
-    noted(report(evidence)).deliver(options.json_file, options.markdown_file)
+    options.deliver(noted(report(evidence)))
     return 0
 
 

@@ -10,6 +10,7 @@ from pytensor_bench._revisions.history import CommitHistory, is_url
 from pytensor_bench._store.workspace import COMMITS_CONFIG, LIBRARY_CONFIGS, RELEASES_CONFIG
 from pytensor_bench._system import bundle, limits
 from pytensor_bench._system.errors import BenchError
+from pytensor_bench._system.redaction import shown
 from pytensor_bench._system.storage import write_atomically
 
 _COPIED = (
@@ -52,7 +53,7 @@ def _settings_for(repo: str) -> dict[str, Any]:
     branch = history.default_branch()
     if not git.lines(history.repo, "ls-tree", history.commit(branch), "pytensor/__init__.py"):
         raise BenchError(
-            f"{repo} has no pytensor/__init__.py on {branch}. Name a clone of PyTensor."
+            f"{shown(repo)} has no pytensor/__init__.py on {branch}. Name a clone of PyTensor."
         )
     return {
         "repo": repo if is_url(repo) else str(history.repo),

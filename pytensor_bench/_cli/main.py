@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from pytensor_bench._cli import parsers
-from pytensor_bench._system import console, housekeeping
+from pytensor_bench._system import console, failures, housekeeping
 from pytensor_bench._system.errors import BenchError
 
 _EXAMPLES = """examples:
@@ -39,8 +39,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Whoever read the output has gone, and Python would complain again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 2
-    except (BenchError, OSError) as error:
-        console.note(f"error: {error}")
+    except Exception as error:
+        console.note(f"error: {failures.explain(error)}")
         return 2
     except KeyboardInterrupt:
         console.note("Interrupted. What was stored is kept.")

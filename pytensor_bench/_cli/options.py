@@ -15,6 +15,7 @@ from pytensor_bench._store.shards import Shard
 from pytensor_bench._store.workspace import Workspace
 from pytensor_bench._system.errors import BenchError
 from pytensor_bench.environments.installs import ensure_install
+from pytensor_bench.reports.document import Report
 
 DEFAULT_TIMEOUT_SECONDS = 120.0
 
@@ -45,6 +46,8 @@ class Options:
     tests_from: str | None = None
     # From the command's start. After it, only witnesses and what looks like a change are timed.
     soft_limit: float | None = None
+    # Of the workload files that have been loaded, the settings that do not hold.
+    _unused: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         """Refuse now what would otherwise fail after the measuring."""
@@ -92,11 +95,25 @@ class Options:
     def choose(
         self, target: Target, default_suite: str, subject: str | None = None
     ) -> list[Series]:
-        """For a history, which goes on past a file of the workspace's that is at fault."""
         chosen = replace(self._of_every_metric(default_suite), subject=subject).of(target)
-        if self.workload_files:
-            catalogue.load_workload_files(target, chosen)
+        self.try_files(target, chosen)
         return chosen
+
+    def try_files(self, target: Target, chosen: Sequence[Series], *others: Target) -> None:
+        """A fault in a file stops the command only if --workload names the file."""
+        if self.workload_files:
+            self.load_files(target, chosen, *others)
+        else:
+            self._unused.extend(catalogue.unused_settings(target, chosen))
+
+    def load_files(self, target: Target, chosen: Sequence[Series], *others: Target) -> None:
+        self._unused.extend(catalogue.load_workload_files(target, chosen, *others))
+
+    def deliver(self, report: Report) -> None:
+        if unused := self._unused:
+            data = {**report.data, "unused_settings": unused}
+            report = Report([*report.terminal, *unused], [*report.markdown, *unused], data)
+        report.deliver(self.json_file, self.markdown_file)
 
     def sources(self) -> Sources:
         return Workspace.nearest_or_bundled().sources(self.workload_files)

@@ -14,7 +14,6 @@ from pytensor_bench._measure.measurer import Measurer
 from pytensor_bench._measure.signer import Signer
 from pytensor_bench._model.series import Outcome, Series
 from pytensor_bench._revisions import ambiguity
-from pytensor_bench._revisions.history import without_password
 from pytensor_bench._store.workspace import (
     COMMITS_CONFIG,
     LIBRARY_CONFIGS,
@@ -23,6 +22,7 @@ from pytensor_bench._store.workspace import (
 )
 from pytensor_bench._system import console
 from pytensor_bench._system.errors import BenchError
+from pytensor_bench._system.redaction import shown
 from pytensor_bench.asv_bridge import configs
 from pytensor_bench.asv_bridge._project import Project
 from pytensor_bench.asv_bridge.running import Run
@@ -49,7 +49,7 @@ def name_the_default(command: str, options: Options) -> None:
     with contextlib.suppress(BenchError):
         conf = configs.load(Workspace.required(), COMMITS_CONFIG)
         console.note(
-            f"Using PyTensor's releases. For the commits of {without_password(conf.repo)}, run "
+            f"Using PyTensor's releases. For the commits of {shown(conf.repo)}, run "
             f"`pytensor-bench {command} {shlex.quote(conf.branches[0] or 'HEAD')}`."
         )
 

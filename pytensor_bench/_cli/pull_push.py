@@ -7,10 +7,10 @@ from pathlib import Path
 
 from pytensor_bench._cli import projects
 from pytensor_bench._revisions import git
-from pytensor_bench._revisions.history import without_password
 from pytensor_bench._store import merge, records
 from pytensor_bench._system import console, storage
 from pytensor_bench._system.errors import BenchError
+from pytensor_bench._system.redaction import shown
 from pytensor_bench.github.branch import Branch
 
 USUAL_BRANCH = "results"
@@ -42,6 +42,8 @@ def push(branch: Branch) -> int:
                     _warn(
                         branch, path.relative_to(folder), f"is now {records.set_aside(path).name}"
                     )
+                # That upgrades and cleans the files of other machines too.
+                merge.merge(folder / results.name, folder / results.name)
                 with storage.sole_writer(results):
                     left_out += merge.merge(results, folder / results.name)
             if branch.push(folder):
@@ -51,14 +53,14 @@ def push(branch: Branch) -> int:
                     )
                 return 2 if left_out else 0
     raise BenchError(
-        f"Could not push to {branch.name} of {without_password(branch.remote)}. The results are "
+        f"Could not push to {branch.name} of {shown(branch.remote)}. The results are "
         "still here. Check that git's credentials may write there."
     )
 
 
 def _report_missing(branch: Branch) -> None:
     """On the first night there is none. Beside the usual branch, another name is likely a slip."""
-    missing = f"{without_password(branch.remote)} has no branch {branch.name}"
+    missing = f"{shown(branch.remote)} has no branch {branch.name}"
     with replace(branch, name=USUAL_BRANCH).checked_out() as usual:
         if git.find_commit(usual, "HEAD"):
             raise BenchError(
@@ -82,4 +84,4 @@ def _warn(branch: Branch, path: Path, fate: str) -> None:
 
 
 def _place(branch: Branch) -> str:
-    return f"On the branch {branch.name} of {without_password(branch.remote)}"
+    return f"On the branch {branch.name} of {shown(branch.remote)}"

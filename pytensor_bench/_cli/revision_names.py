@@ -4,11 +4,10 @@ import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from pytensor_bench._revisions import ambiguity, git
+from pytensor_bench._revisions import ambiguity, git, mirrors, releases
 from pytensor_bench._revisions.history import UNSHALLOW, CommitHistory, History, ReleaseHistory
 from pytensor_bench._revisions.revision import Folder, Revision, is_work_tree
 from pytensor_bench._store.workspace import COMMITS_CONFIG, Workspace
-from pytensor_bench._system import cache
 from pytensor_bench._system.errors import BenchError
 from pytensor_bench.asv_bridge import configs
 
@@ -31,14 +30,14 @@ def history_for(names: Sequence[str], repo: str | None, library: str | None = No
     if repo:
         history = CommitHistory(repo)
     elif library:
-        history = ReleaseHistory(cache.root() / f"{library}.git", library)
+        history = _releases_of(library)
     elif ambiguity.mean_releases(
         [n for n in names if not is_folder(n)], clone or workspace_clone()
     ):
-        history = ReleaseHistory(cache.root() / "releases.git")
+        history = _releases_of("pytensor")
     else:
         history = CommitHistory(str(clone or _configured_repo()))
-    history.update()
+    history.update_for([name for name in names if not is_folder(name)])
     return history
 
 
@@ -68,6 +67,11 @@ def merge_base(base: str, head: str, repo: str | None) -> str:
     if found := history.merge_base(history.commit(base), tip or "HEAD"):
         return found
     raise BenchError(f"{base} and {head} have no commit in common in {history.repo}. {UNSHALLOW}")
+
+
+def _releases_of(project: str) -> ReleaseHistory:
+    repo = mirrors.ensure(f"{project}-releases", lambda new: releases.extend(new, project=project))
+    return ReleaseHistory(repo, project)
 
 
 def _configured_repo() -> str:

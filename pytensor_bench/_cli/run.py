@@ -47,7 +47,7 @@ def run(names: Sequence[str], steps: int | None, confirm: bool, options: Options
     project = projects.project_for(names, options)
     if not names:
         projects.name_the_default("run", options)
-    with project.opened():
+    with project.opened(names):
         commits = _commits(project.history, names, steps)
         if confirm and steps is None and first_look.is_wanted(project, names, options):
             done = _Done(first_look.take(project, commits, options))
@@ -118,7 +118,7 @@ def _report(
     ]
     units = {series.name: series.unit for series in done.job.chosen}
     report = _run.report(measured, units, found, project.history, done.left_out)
-    noted(report).deliver(options.json_file, options.markdown_file)
+    options.deliver(noted(report))
     if options.shard.total == 1:
         announce(project.site)
     if done.fault:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from pytensor_bench._cli.options import Options
-from pytensor_bench._measure import catalogue
 from pytensor_bench._measure.pairing import Comparison, new_comparisons
 from pytensor_bench._measure.target import Target
 from pytensor_bench._model.series import Series
@@ -56,8 +55,7 @@ def prepare(
         # A PyMC that was asked for and does not run is the request's fault.
         for side in (each for each in sides if _pymc.chosen_in(each.install.stack)):
             side.install._pymc().version()
-    if options.workload_files:
-        catalogue.load_workload_files(sides[1], chosen, sides[0])
+    options.try_files(sides[1], chosen, sides[0])
     return Sides(*sides, chosen)
 
 

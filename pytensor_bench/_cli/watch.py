@@ -8,6 +8,7 @@ from pytensor_bench._jobs import describe
 from pytensor_bench._jobs.watch import Watch
 from pytensor_bench._model.series import Series
 from pytensor_bench._store.shards import Manifest
+from pytensor_bench._system import failures
 from pytensor_bench._system.errors import BenchError
 from pytensor_bench.asv_bridge._project import Project
 from pytensor_bench.asv_bridge.running import Run
@@ -17,10 +18,11 @@ _DEFAULT_SECONDS = 2 * 3600
 
 
 def watch(name: str | None, options: Options) -> int:
-    project, shard = projects.project_for([name] if name else [], options), options.shard
+    names = [name] if name else []
+    project, shard = projects.project_for(names, options), options.shard
     if not name:
         projects.name_the_default("watch", options)
-    with project.opened():
+    with project.opened(names):
         deadline = time.monotonic() + (options.budget or _DEFAULT_SECONDS)
         tips, selected, chosen = [], [], []
         try:
@@ -34,11 +36,11 @@ def watch(name: str | None, options: Options) -> int:
             chosen = shard.share_of(selected, project.store.records(), tips)
             asv_run.list_benchmarks()
             night = _watch(project, asv_run, tips[0], chosen, deadline, options)
-            failure = night.run()
+            failure = night.run() or _why_behind(project, name, tips[0])
             if time.monotonic() < deadline:
                 describe.list_ops(night.job, tips[0])
-        except BenchError as error:
-            failure = str(error)
+        except Exception as error:
+            failure = failures.explain(error)
         everything, own = ([each.name for each in part] for part in (selected, chosen))
         manifest = Manifest(shard.number, shard.total, "watch", tips, everything, own, failure)
         manifest.write(project.results)
@@ -50,6 +52,14 @@ def watch(name: str | None, options: Options) -> int:
         raise BenchError(failure)
     print(f"Shard {shard.number}/{shard.total} is done. `pytensor-bench merge` raises the alerts.")
     return 0
+
+
+def _why_behind(project: Project, name: str | None, tip: str) -> str | None:
+    """A hash can't have moved since the last update that worked."""
+    failure = None if name and tip.startswith(name) else project.history.update_failure
+    return (
+        f"Nothing after {project.history.label(tip)} could be seen. {failure}" if failure else None
+    )
 
 
 def _watch(

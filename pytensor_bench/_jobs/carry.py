@@ -36,8 +36,11 @@ class Carrier:
         copied = [
             twin
             for each in missing
-            # A failure may be a flake, unless finding the signature has met it too.
-            if (twin := twins.get(each.name)) and (twin.is_ok or not own[each.name].runs)
+            if (twin := twins.get(each.name))
+            # A failure on either side may be a flake, unless finding the signature has met it too.
+            and (
+                not own[each.name].runs or (twin.is_ok and not _has_failed(timeline, each, commit))
+            )
         ]
         self._copy(copied, commit)
         names = {each.series for each in copied}
@@ -128,6 +131,11 @@ class Carrier:
 def _has_run(timeline: Timeline, series: Series, commit: str) -> bool:
     point = timeline.points.get(series.name, {}).get(commit)
     return bool(point and point.is_ok)
+
+
+def _has_failed(timeline: Timeline, series: Series, commit: str) -> bool:
+    point = timeline.points.get(series.name, {}).get(commit)
+    return bool(point and point.reading.outcome.status == "broken")
 
 
 def _is_signed(timeline: Timeline, series: Series, commit: str) -> bool:

@@ -16,7 +16,6 @@ from pytensor_bench._measure import pairing
 from pytensor_bench._measure.pairing import Budget, Comparison
 from pytensor_bench._measure.target import Target
 from pytensor_bench._stats.pairs import REPORT_ERROR_RATE, Pairs, is_undecided
-from pytensor_bench._store.listing import described
 from pytensor_bench._system import console
 from pytensor_bench._system.errors import UnavailableError, UnbuildableError
 from pytensor_bench._system.units import count
@@ -92,12 +91,11 @@ class Confirmer:
         members = [self.job.series[point.series] for points in workloads for point in points]
         seconds = self.job.measurer.beside_direct(commit, members)
         for point, *_ in workloads:
-            series = self.job.series[point.series]
-            own = {n: s for n, s in seconds.items() if described(n).workload == series.workload}
-            if own:
+            workload = self.job.series[point.series].workload
+            if own := [series for series in seconds if series.workload == workload]:
                 with self.job.store.editing(point.record) as notes:
-                    notes.standings |= own
-                    notes.standing_versions |= dict.fromkeys(own, series.version)
+                    notes.standings |= {series.name: seconds[series] for series in own}
+                    notes.standing_versions |= {series.name: series.version for series in own}
 
     def _is_wanted(self, base: Point, head: Point) -> bool:
         return head.commit in self.commits or base.commit in self.commits
@@ -191,7 +189,7 @@ def store_pairs(job: Job, pairs: Mapping[Ends, Pairs]) -> None:
         own = job.store.record_on(job.machine, record) if job.machine else record
         with job.store.editing(own) as notes:
             for base, head in links:
-                notes.pairs.setdefault(base.commit, {})[head.series] = pairs[base, head]
+                notes.add_pairs(base.commit, head.series, pairs[base, head])
 
 
 def _batches(links: list[Ends], commits: Sequence[str]) -> list[list[Ends]]:

@@ -16,13 +16,13 @@ def add_pairs(
     """They join any that the two commits have already."""
     for path in (results / machine).glob(f"{head[:8]}-*.json"):
         record = records.Record.read(path)
-        stored = record.notes.pairs.setdefault(base, {})
         for series, pairs in new.items():
-            old = stored.get(series.name)
+            old = record.notes.pairs.get(base, {}).get(series.name)
             if old and (old.version, old.across_eras) == (pairs.version, pairs.across_eras):
-                old.log_ratios += pairs.log_ratios
+                pairs = replace(old, log_ratios=old.log_ratios + pairs.log_ratios)
             else:
                 # asv's --factor is 10% by default, which would hide smaller changes for good.
                 usual = pairing.new_pairs(series, pairs.error_rate, pairs.across_eras).threshold
-                stored[series.name] = replace(pairs, threshold=min(pairs.threshold, usual))
+                pairs = replace(pairs, threshold=min(pairs.threshold, usual))
+            record.notes.add_pairs(base, series.name, pairs)
         record.save_notes()

@@ -3,7 +3,7 @@
 import itertools
 import time
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pytensor_bench._analysis import changes
 from pytensor_bench._analysis.alerts import Review
@@ -17,6 +17,7 @@ from pytensor_bench._jobs.search import Explain, search
 from pytensor_bench._model.ancestry import Ancestry
 from pytensor_bench._model.finding import Finding
 from pytensor_bench._model.series import Series
+from pytensor_bench._stats.pairs import is_undecided
 from pytensor_bench._store.accepted import Accepted
 from pytensor_bench._store.result_store import ResultStore
 from pytensor_bench._store.watch_state import Alert
@@ -46,9 +47,10 @@ class Watch:
         if self.carrier:
             self.carrier.fill(self.tip, self._halfway())
         unexplained = self._follow_up(self.deadline)
+        self._look_again(self._review().doubted())
         Confirmer(self.job, self._watched(), self.deadline).place_beside_direct_code()
         fault = spot_check.fault_among(self.job, self.tip) if self.carrier else None
-        return self._failure() or self._complaint(unexplained) or fault
+        return self._failure() or self._complaint(unexplained) or fault or self._unmeasured()
 
     def _failure(self) -> str | None:
         """Series that have just broken are a finding. With none that ever ran, there is none."""
@@ -58,6 +60,17 @@ class Watch:
             return None
         reason = next((each.reading.outcome.reason for each in at_tip), "no series was reached")
         return f"Nothing could be measured on {self.job.ancestry.label(self.tip)}: {reason}"
+
+    def _unmeasured(self) -> str | None:
+        """No alert can come of a series that this machine does not measure."""
+        points = self.job.timeline().points
+        at_tip = filter(None, (points.get(each.name, {}).get(self.tip) for each in self.job.chosen))
+        if not (left := [each for each in at_tip if each.reading.outcome.status == "unmeasured"]):
+            return None
+        return (
+            f"{first_of([each.series for each in left])} could not be measured on "
+            f"{self.job.ancestry.label(self.tip)}: {left[0].reading.outcome.reason}"
+        )
 
     def _complaint(self, unexplained: list[Finding]) -> str | None:
         if not (still := [step for step in unexplained if step.is_present]):
@@ -117,7 +130,17 @@ class Watch:
 
     def _review(self) -> Review:
         job, state, versions = self.job, self.job.store.watch_state(), self.job.store.versions()
-        return Review(job.timeline(), job.trends(), state, versions, job.series, self.accepted)
+        timeline, trends = job.timeline(), job.trends()
+        return Review(timeline, trends, state, versions, job.series, self.accepted, self.tip)
+
+    def _look_again(self, doubted: list[Finding]) -> None:
+        """Hold the tip against the commit before each closed alert that may have to open again."""
+        broken = [self.job.series[each.series] for each in doubted if each.verdict == "broken"]
+        self._measure_earlier(self.tip, broken)
+        points = self.job.timeline().points
+        ends = ([points.get(f.series, {}).get(c) for c in (f.before, self.tip)] for f in doubted)
+        links = [(base, tip) for base, tip in ends if base and tip and base.is_ok and tip.is_ok]
+        Confirmer(self.job, (), self.deadline).pair(links, is_undecided)
 
     def _follow_up(self, deadline: float) -> list[Finding]:
         watched = self._watched()
@@ -148,11 +171,15 @@ class Watch:
 
 
 def review(
-    store: ResultStore, ancestry: Ancestry, selected: Collection[str], accepted: Accepted
+    store: ResultStore,
+    ancestry: Ancestry,
+    selected: Collection[str],
+    accepted: Accepted,
+    tip: str | None,
 ) -> Review:
     timeline = Timeline(ancestry, store.records(), store.series())
-    trends = changes.trends(timeline)
-    return Review(timeline, trends, store.watch_state(), store.versions(), selected, accepted)
+    trends, state = changes.trends(timeline), store.watch_state()
+    return Review(timeline, trends, state, store.versions(), selected, accepted, tip)
 
 
 def update_alerts(
@@ -162,4 +189,9 @@ def update_alerts(
     due = {commit: write_alert(found) for commit, found in reviewed.due().items()}
     for commit in due.keys() & reviewed.state.alerts.keys():
         due[commit].benchmarks += reviewed.unchecked(commit)
-    return reviewed.state.update(due, reviewed.why_over, now)
+    changed, alerts = reviewed.state.update(due, reviewed.why_over, now), reviewed.state.alerts
+    for commit, alert in alerts.items():
+        # Not only as it closes: a rebase gives a cure a new hash.
+        if alert.closed and (cures := reviewed.cures(commit)) and cures != alert.cures:
+            alerts[commit] = replace(alert, cures=cures, updated=now)
+    return changed

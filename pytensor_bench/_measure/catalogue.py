@@ -150,26 +150,42 @@ def timed(target: Target, series: Series) -> Series:
     return next(s for s in listed if (s.workload, s.implementation, s.role) == wanted)
 
 
-def load_workload_files(target: Target, chosen: Sequence[Series], *others: Target) -> None:
+def load_workload_files(target: Target, chosen: Sequence[Series], *others: Target) -> list[str]:
     """Run the user's files once, so that a fault in one is reported once, and first.
 
-    It is not the file's fault if it runs on one of the other revisions.
+    It is not the file's fault if it runs on one of the other revisions. Return a sentence for
+    each setting of theirs that does not hold.
     """
     files = [series for series in chosen if series.process]
-    # The graph once, on the backend that needs least, and each direct implementation.
-    firsts = {s.process: s for s in sorted(files, key=lambda s: -len(s.layer or ""))}
-    wanted = [*firsts.values(), *(series for series in files if series.role == "direct")]
+    wanted = [*_one_of_each(files), *(series for series in files if series.role == "direct")]
+    unused: list[str] = []
     with WorkerPool(target) as pool:
         for series in sorted(dict.fromkeys(wanted), key=lambda series: series.process or ""):
-            if fault := _fault(pool, series):
+            if fault := _fault(pool, series, unused):
                 with contextlib.ExitStack() as stack:
-                    if all(_fault(stack.enter_context(WorkerPool(t)), series) for t in others):
+                    pools = (stack.enter_context(WorkerPool(other)) for other in others)
+                    if all(_fault(each, series, unused) for each in pools):
                         raise BenchError(fault)
+    return list(dict.fromkeys(unused))
 
 
-def _fault(pool: WorkerPool, series: Series) -> str | None:
+def unused_settings(target: Target, chosen: Sequence[Series]) -> list[str]:
+    """Those sentences alone. A file that is at fault shows it in its series."""
+    unused: list[str] = []
+    with WorkerPool(target) as pool:
+        for series in _one_of_each([each for each in chosen if each.name.startswith("user.")]):
+            _fault(pool, series, unused)
+    return unused
+
+
+def _one_of_each(files: Sequence[Series]) -> list[Series]:
+    """On the backend that needs least."""
+    return list({s.process: s for s in sorted(files, key=lambda s: -len(s.layer or ""))}.values())
+
+
+def _fault(pool: WorkerPool, series: Series, unused: list[str]) -> str | None:
     try:
-        pool.worker(series).ask("load", series.timeout, name=series.name)
+        unused += pool.worker(series).ask("load", series.timeout, name=series.name)
     except WorkloadFileError as error:
         return str(error)
     except UnavailableError as error:

@@ -70,7 +70,7 @@ class Measurer:
             take_turns([participant])
         return participant.outcome
 
-    def beside_direct(self, commit: str, members: Sequence[Series]) -> dict[str, float]:
+    def beside_direct(self, commit: str, members: Sequence[Series]) -> dict[Series, float]:
         """The seconds of a call, for these series and their workloads' direct ones, if any."""
         target = self.target(commit)
         chosen = catalogue.with_direct(target, members)
@@ -80,7 +80,7 @@ class Measurer:
         console._status(f"Timing {count(len(workloads), 'workload')} beside direct code")
         timings, _ = side_by_side.measure(target, [s for s in chosen if s.workload in workloads])
         rows = (row for standing in standings.rank(timings) for row in standing.rows)
-        return {row.series.name: row.seconds for row in rows if row.seconds}
+        return {row.series: row.seconds for row in rows if row.seconds}
 
     def checkpoint(self, first: str, last: str) -> Checkpoint:
         return Checkpoint(first, last, str(self._sources))

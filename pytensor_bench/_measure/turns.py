@@ -179,5 +179,5 @@ def _guarded(participant: Participant, job: Callable[[Worker], None]) -> None:
         job(participant.pool.worker(participant.series))
     except BrokenError as error:
         participant.pool.replace_worker(participant.series)
-        participant.outcome, participant.samples = Outcome("broken", str(error)), []
+        participant.outcome, participant.samples = error.outcome, []
         participant.failed_late = True

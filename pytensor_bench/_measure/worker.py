@@ -12,7 +12,7 @@ from types import TracebackType
 from typing import Any, Self
 
 from pytensor_bench._measure.target import Target
-from pytensor_bench._model.series import Series
+from pytensor_bench._model.series import Outcome, Series
 from pytensor_bench._system import cache, platforms, programs
 from pytensor_bench._system.errors import BenchError
 
@@ -28,6 +28,12 @@ _DEFAULT_TIMEOUT_SECONDS = 600.0
 class BrokenError(BenchError):
     """A series gives no number. The message is the reason."""
 
+    status: Any = "broken"
+
+    @property
+    def outcome(self) -> Outcome:
+        return Outcome(self.status, str(self))
+
 
 class WorkloadFileError(BrokenError):
     """The message names the file and the line."""
@@ -40,8 +46,27 @@ class HungError(BrokenError):
 class SkippedError(BrokenError):
     """A declared skip that shows only once the library has been imported."""
 
+    status = "skipped"
 
-_KINDS = {"WorkloadFileError": WorkloadFileError, "Skipped": SkippedError}
+
+class UnfitError(BrokenError):
+    """This machine or this process is at fault, so the failure says nothing of the revision."""
+
+    status = "unmeasured"
+
+
+_KINDS = {"WorkloadFileError": WorkloadFileError, "Skipped": SkippedError, "Unfit": UnfitError}
+
+
+def error_of(kind: str | None, reason: str) -> BrokenError:
+    """For the name of an error that a measured process has raised."""
+    return _KINDS.get(kind or "", BrokenError)(reason)
+
+
+def crash(code: int) -> BrokenError:
+    """No code ends its own process by these signals: the system or a person has."""
+    is_killed = -code in (signal.SIGKILL, signal.SIGTERM)
+    return (UnfitError if is_killed else BrokenError)(programs.describe_exit(code))
 
 
 class Worker:
@@ -97,10 +122,10 @@ class Worker:
         if not line:
             code = process.wait()
             self.stop()
-            raise BrokenError(programs.describe_exit(code))
+            raise crash(code)
         reply = json.loads(line)
         if "reason" in reply:
-            raise _KINDS.get(reply["kind"], BrokenError)(reply["reason"])
+            raise error_of(reply["kind"], reply["reason"])
         return reply["value"]
 
     def pin(self, cores: list[int]) -> None:

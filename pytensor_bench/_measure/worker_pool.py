@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable
 from pytensor_bench._measure.target import Target
 from pytensor_bench._measure.worker import BrokenError, HungError, SkippedError, Worker
 from pytensor_bench._model.series import Outcome, Series
-from pytensor_bench._system import cache, console
+from pytensor_bench._system import console
 from pytensor_bench._system.errors import UnavailableError
+from pytensor_bench.environments import compiler
 
 
 class WorkerPool(contextlib.ExitStack):
@@ -47,15 +48,15 @@ class WorkerPool(contextlib.ExitStack):
             job(worker)
             self.versions |= worker.ask("versions")
         except SkippedError as error:
-            return Outcome("skipped", str(error))
+            return error.outcome
         except BrokenError as error:
             self.replace_worker(series)
             if was_used and not isinstance(error, HungError):
                 return self.attempt(series, job)
-            cache.require_space()
+            compiler.require_fit_machine(self.target.install.stack)
             if not worker.is_killed:
                 console.note(f"{series.name} failed: {error}. Log: {worker.log}")
-            return Outcome("broken", str(error))
+            return error.outcome
         return Outcome("ok")
 
     def replace_worker(self, series: Series) -> None:

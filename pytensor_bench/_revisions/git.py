@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pytensor_bench._system.errors import BenchError
+from pytensor_bench._system.redaction import without_addresses
 
 
 class GitError(BenchError):
@@ -40,7 +41,7 @@ def output(repo: Path, *arguments: str, stdin: bytes = b"") -> bytes:
         raise BenchError("git is not on PATH. Install it and run this again.") from None
     if done.returncode != 0:
         complaint = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-        raise GitError(f"git {arguments[0]} failed in {repo}: {complaint}")
+        raise GitError(f"git {arguments[0]} failed in {repo}: {without_addresses(complaint)}")
     return done.stdout
 
 
@@ -82,6 +83,19 @@ def first_parents(repo: Path, commits: Sequence[str]) -> dict[str, str | None]:
     listing = output(repo, *arguments, stdin="\n".join(commits).encode()).decode()
     rows = (line.split() for line in listing.splitlines())
     return {row[0]: row[1] if row[1:] else None for row in rows}
+
+
+def tags(repo: Path) -> dict[str, str]:
+    """The commit of each, the oldest tag first."""
+    layout = "--format=%(refname:strip=2) %(objectname) %(*objectname)"
+    rows = map(str.split, lines(repo, "for-each-ref", "--sort=taggerdate", layout, "refs/tags"))
+    return {row[0]: row[-1] for row in rows}
+
+
+def remotes(repo: Path) -> list[str]:
+    """Their addresses, origin's first."""
+    rows = (line.rpartition(" (")[0].split("\t") for line in lines(repo, "remote", "--verbose"))
+    return [row[-1] for row in sorted(rows, key=lambda row: row[0] != "origin")]
 
 
 def is_ancestor(repo: Path, earlier: str, later: str) -> bool:

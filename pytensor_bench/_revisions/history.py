@@ -10,10 +10,11 @@ from pathlib import Path
 from packaging.version import Version
 
 from pytensor_bench._model.ancestry import Ancestry
-from pytensor_bench._revisions import ambiguity, git, releases
+from pytensor_bench._revisions import ambiguity, git, mirrors, releases
 from pytensor_bench._revisions.revision import Commit, Libraries, Release, Revision, release_version
-from pytensor_bench._system import cache, console, programs
+from pytensor_bench._system import cache, console
 from pytensor_bench._system.errors import BenchError, UnbuildableError
+from pytensor_bench._system.redaction import shown
 
 _URL = re.compile(r"[a-z][a-z+]*://|[\w.-]+@[\w.-]+:")
 _GITHUB_PROJECT = re.compile(r"github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?$")
@@ -29,10 +30,6 @@ def is_url(source: str) -> bool:
     return _URL.match(source) is not None
 
 
-def without_password(source: str) -> str:
-    return re.sub(r"//[^/@]*@", "//", source)
-
-
 class History(ABC):
     repo: Path
     kind: str
@@ -40,6 +37,8 @@ class History(ABC):
     project = "pytensor"
     # What a commit's hash is appended to, for its page on the web.
     commit_url: str | None = None
+    # Why the last update failed, if it did.
+    update_failure: BenchError | None = None
 
     @abstractmethod
     def update(self) -> None:
@@ -47,6 +46,12 @@ class History(ABC):
 
     @abstractmethod
     def revision(self, commit: str) -> Revision: ...
+
+    def update_for(self, names: Sequence[str]) -> None:
+        """A release that is known, or a range between two, can't have moved."""
+        ends = [release_version(end) for name in names for end in name.split("..")]
+        if not (ends and set(ends) <= set(releases.versions_by_commit(self.repo).values())):
+            self.update()
 
     def default_branch(self) -> str:
         return releases.BRANCH
@@ -152,7 +157,6 @@ class ReleaseHistory(History):
 
     def __init__(self, repo: Path, project: str = "pytensor") -> None:
         self.repo, self.project = repo.resolve(), project
-        self._update_failure: BenchError | None = None
         releases.extend(self.repo, project=project)
 
     def adopt(self, stored: Collection[str]) -> None:
@@ -170,7 +174,7 @@ class ReleaseHistory(History):
             console.note(
                 "warning: Could not reach the package index. Newer releases may be missing."
             )
-            self._update_failure = error
+            self.update_failure = error
 
     def revision(self, commit: str) -> Revision:
         version = releases.versions_by_commit(self.repo).get(commit)
@@ -204,8 +208,8 @@ class ReleaseHistory(History):
         version = release_version(name)
         if version and version < oldest:
             return BenchError(f"{title} {version} is too old. Name {oldest} or a later release.")
-        if version and version > newest and self._update_failure:
-            return self._update_failure
+        if version and version > newest and self.update_failure:
+            return self.update_failure
         return BenchError(
             f"{name} is not a release of {title}, or it was withdrawn. "
             f"Name one from {oldest} to {newest}."
@@ -220,17 +224,16 @@ class CommitHistory(History):
         self._is_current = True
         if is_url(source):
             self._is_current = False
-            self.repo = cache.entry("mirrors", cache.digest(source), self._clone) / "mirror.git"
+            self.repo = mirrors.ensure(cache.digest(source), self._clone)
         elif git.is_repository(Path(source)):
             self.repo = Path(source).resolve()
         else:
             raise BenchError(
                 f"{source} is not a git repository. Name a clone of PyTensor or a URL."
             )
-        remotes = git.lines(self.repo, "remote", "--verbose")
         # A fork's address shows upstream's commits too, and its own.
-        for remote in sorted(remotes, key=lambda line: line.split()[0] != "origin"):
-            if project := _GITHUB_PROJECT.search(remote.rpartition(" (")[0]):
+        for remote in [source] if is_url(source) else git.remotes(self.repo):
+            if project := _GITHUB_PROJECT.search(remote):
                 self.commit_url = f"https://github.com/{project[1]}/commit/"
                 break
 
@@ -249,11 +252,10 @@ class CommitHistory(History):
             return
         self._is_current = True
         try:
-            git.output(
-                self.repo, "fetch", "--tags", "--force", "origin", "+refs/heads/*:refs/heads/*"
-            )
-        except git.GitError:
-            console.note(f"warning: Could not reach {self._shown}. Newer commits may be missing.")
+            mirrors.fetch(self.repo, self._source, f"Could not fetch {shown(self._source)}.")
+        except BenchError as error:
+            console.note(f"warning: Newer commits may be missing. {error}")
+            self.update_failure = error
 
     def revision(self, commit: str) -> Revision:
         return Commit.of(self.repo, commit)
@@ -266,22 +268,13 @@ class CommitHistory(History):
         self.commit("HEAD")
         return git.lines(self.repo, "rev-parse", "--abbrev-ref", "HEAD")[0]
 
-    @property
-    def _shown(self) -> str:
-        return without_password(self._source)
-
-    def _clone(self, folder: Path) -> None:
-        console.note(f"Cloning {self._shown}")
-        # Not --mirror, which would fetch every pull request too.
-        programs.run(
-            ["git", "clone", "--bare", "--", self._source, folder / "mirror.git"],
-            f"Could not reach {self._shown}. {_OTHER_WAYS}",
-            env=git.environment(),
-        )
+    def _clone(self, repo: Path) -> None:
+        console.note(f"Cloning {shown(self._source)}")
+        mirrors.clone(repo, self._source, f"Could not reach {shown(self._source)}. {_OTHER_WAYS}")
         self._is_current = True
 
     def _unknown(self, name: str) -> BenchError:
         advice = "Check the spelling, or fetch it first."
         if git.is_shallow(self.repo):
             advice = "The clone is shallow: run `git fetch --unshallow --tags` in it."
-        return BenchError(f"{name} is not a revision in {self._shown}. {advice}")
+        return BenchError(f"{name} is not a revision in {shown(self._source)}. {advice}")

@@ -1,11 +1,13 @@
 """Releases and their source archives, from wherever pip is set up to look."""
 
 import functools
+import gzip
 import json
 import re
 import sys
 import tempfile
 import zipfile
+import zlib
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -43,7 +45,15 @@ def source_archive(project: str, version: Version) -> Path:
             )
         _ask_pip(f"download {project} {version}", folder / "source.tar.gz", project, names[0])
 
-    return cache.entry("archives", f"{project}-{version}", download) / "source.tar.gz"
+    return cache.entry("archives", f"{project}-{version}", download, _unpacks) / "source.tar.gz"
+
+
+def _unpacks(folder: Path) -> bool:
+    """gzip has a checksum, so this also holds for a download that the cache has not listed."""
+    try:
+        return bool(gzip.decompress((folder / "source.tar.gz").read_bytes()))
+    except (OSError, EOFError, zlib.error):
+        return False
 
 
 def _files(project: str, ending: str) -> dict[str, Upload]:

@@ -17,6 +17,7 @@ from pytensor_bench._revisions import git, index, release_commits
 from pytensor_bench._revisions.index import Upload
 from pytensor_bench._revisions.revision import release_version
 from pytensor_bench._system import bundle
+from pytensor_bench._system.errors import BenchError
 
 TITLES = {"pytensor": "PyTensor", "numpy": "NumPy", "torch": "torch", "onnxscript": "onnxscript"}
 BRANCH, START = release_commits.BRANCH, release_commits.START
@@ -57,6 +58,7 @@ def extend(
 
     `stored` has the first eight digits of each hash that results are stored under.
     """
+    _refuse_if_foreign(repo)
     repo.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(repo.with_name(f"{repo.name}.lock")):
         if not git.is_repository(repo):
@@ -76,6 +78,16 @@ def extend(
                 "".join(release_commits.tagged_commit(each, TITLES[project]) for each in placed),
             )
         _append_later(repo, known, list(uploads), TITLES[project], stored)
+
+
+def _refuse_if_foreign(repo: Path) -> None:
+    """Writing the releases would move the branch and the tags of a repository that is not ours."""
+    refs = git.lines(repo, "for-each-ref", "--format=%(refname)") if git.is_repository(repo) else []
+    if refs and START not in refs:
+        raise BenchError(
+            f"{repo} is a repository that pytensor-bench did not make. In a config for releases, "
+            '"repo" must be a path that is free, such as .asv/releases.git.'
+        )
 
 
 def _append_later(
@@ -113,9 +125,8 @@ def _append_later(
 
 def versions_by_commit(repo: Path) -> dict[str, Version]:
     """A commit with several release tags gets the highest."""
-    layout = "--format=%(refname:strip=2) %(objectname) %(*objectname)"
-    tags = [line.split() for line in git.lines(repo, "for-each-ref", layout, "refs/tags")]
-    found = [(version, words[-1]) for words in tags if (version := release_version(words[0]))]
+    tags = git.tags(repo).items()
+    found = [(version, commit) for name, commit in tags if (version := release_version(name))]
     return {commit: version for version, commit in sorted(found)}
 
 

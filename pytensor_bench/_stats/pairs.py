@@ -5,7 +5,7 @@ docs/method.md gives the reasoning.
 
 import functools
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from pytensor_bench._stats import estimates
@@ -51,6 +51,11 @@ class Pairs:
     def estimate(self) -> Estimate:
         return estimates.best(self.log_ratios, self.spread)
 
+    def goes_on_from(self, other: "Pairs") -> bool:
+        """Whether it is the other set with more pairs added."""
+        start = self.log_ratios[: len(other.log_ratios)]
+        return len(start) < len(self.log_ratios) and replace(self, log_ratios=start) == other
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -90,6 +95,11 @@ def _judged(
 
 def is_undecided(pairs: Pairs) -> bool:
     return judge(pairs).kind == "open"
+
+
+def weight(pairs: Pairs) -> tuple[bool, bool, int]:
+    """Of several sets for the same two commits, the highest decides."""
+    return judge(pairs).is_change, not is_undecided(pairs), len(pairs.log_ratios)
 
 
 @functools.lru_cache(maxsize=4096)

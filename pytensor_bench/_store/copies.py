@@ -5,8 +5,9 @@ import math
 from collections.abc import Collection
 from typing import Any
 
-from pytensor_bench._store import records
-from pytensor_bench._store.merged_file import WHOLE_ROW, Document, merged
+from pytensor_bench._store import formats, records
+from pytensor_bench._store.formats import Document
+from pytensor_bench._store.merged_file import WHOLE_ROW, merged
 from pytensor_bench._store.records import Notes, Record
 from pytensor_bench._store.versions import Versions
 from pytensor_bench._system import storage
@@ -15,14 +16,19 @@ from pytensor_bench._system import storage
 def copy(source: Record, names: Collection[str], commit: str, date: int, known: Versions) -> None:
     """Into the commit's file on the same machine. What has been measured there stays."""
     path = source.path.with_name(commit[:8] + source.path.name[8:])
-    document = json.loads(source.path.read_bytes())
-    document |= {"commit_hash": commit, "date": date, "durations": {}}
-    document["results"] = _rows(document, names)
-    new = _notes(source, names).added_to(document)
+    new = copied(formats.load(source.path), source, names, commit, date)
     records.set_aside_if_damaged(path)
     if path.exists():
-        new = merged(json.loads(path.read_bytes()), new, known, path)
+        new = merged(formats.load(path), new, known, path)
     storage.write_atomically(path, json.dumps(new))
+
+
+def copied(
+    document: Document, source: Record, names: Collection[str], commit: str, date: int
+) -> Document:
+    """The source's file as that commit's, with only those series."""
+    own = {"commit_hash": commit, "date": date, "durations": {}, "results": _rows(document, names)}
+    return _notes(source, names).added_to(document | own)
 
 
 def _rows(document: Document, names: Collection[str]) -> dict[str, list[Any]]:

@@ -1,40 +1,76 @@
 """Reading our JSON: its format number first, and then the type of every value."""
 
 import json
-from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 
-from pytensor_bench._system import storage
 from pytensor_bench._system.errors import BenchError
 
-# What reading a file raises when it is not what it should be.
-DAMAGE = (ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError)
+# Of every file that we write. Raise it with any new key.
+FORMAT = 3
+Document = dict[str, Any]
 _T = TypeVar("_T")
 
 
 class DamagedError(BenchError):
-    pass
+    """A file does not decode as what it should be. No other error counts as damage."""
+
+    def __init__(self, path: Path, fault: object, advice: str = "Restore or delete it.") -> None:
+        super().__init__(f"{path} is damaged ({fault}). {advice}")
+        self.fault = fault
 
 
-def parse(stored: Mapping[str, Any], kind: type[_T], newest_format: int, path: Path) -> _T:
-    storage.check_format(stored["format"], newest_format, path)
-    return msgspec.convert(stored, kind)
-
-
-def read(path: Path, kind: type[_T], newest_format: int, advice: str) -> _T | None:
-    """None if there is no such file."""
-    if not path.exists():
-        return None
+def load(path: Path) -> Document:
+    content = path.read_bytes()
     try:
-        return parse(json.loads(path.read_bytes()), kind, newest_format, path)
-    except DAMAGE as error:
-        raise DamagedError(f"{path} is damaged ({error}). {advice}") from None
+        # Not msgspec's decoder, since asv writes NaN.
+        found = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise DamagedError(path, error) from None
+    return convert(found, Document, path)
 
 
-def numbered(stored: Mapping[str, Any], since_format_2: Collection[str]) -> dict[str, Any]:
-    """In the oldest format that holds it, so that an older release can read as much as it may."""
-    kept = {key: value for key, value in stored.items() if value or key not in since_format_2}
-    return {"format": 1 if kept.keys().isdisjoint(since_format_2) else 2, **kept}
+def convert(stored: object, kind: type[_T], path: Path) -> _T:
+    try:
+        return msgspec.convert(stored, kind)
+    except msgspec.ValidationError as error:
+        raise DamagedError(path, error) from None
+
+
+def parse(stored: object, kind: type[_T], path: Path) -> _T:
+    """A key that we don't know is refused, since writing the file again would lose it."""
+    rest = dict(convert(stored, Document, path))
+    if convert(rest.pop("format", None), int, path) > FORMAT:
+        raise BenchError(f"{path} was written by a newer pytensor-bench. Upgrade this one.")
+    parsed = convert(rest, kind, path)
+    if key := _unknown_key(rest, msgspec.to_builtins(parsed)):
+        raise BenchError(
+            f"{path} has the key {key}, which this pytensor-bench does not know, and would lose. "
+            "Upgrade it, or remove the key."
+        )
+    return parsed
+
+
+def read(path: Path, kind: type[_T], advice: str) -> _T | None:
+    """None if there is no such file."""
+    try:
+        return parse(load(path), kind, path) if path.exists() else None
+    except DamagedError as error:
+        raise DamagedError(path, error.fault, advice) from None
+
+
+def stored(value: object) -> Document:
+    return {"format": FORMAT, **msgspec.to_builtins(value)}
+
+
+def _unknown_key(stored: Any, known: Any) -> str | None:
+    if stored == known or not isinstance(stored, dict | list):
+        return None
+    for key, value in stored.items() if isinstance(stored, dict) else enumerate(stored):
+        if isinstance(stored, dict) and key not in known:
+            return json.dumps(key)
+        if found := _unknown_key(value, known[key]):
+            return found
+    return None

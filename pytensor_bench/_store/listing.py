@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pytensor_bench._model.series import Series
-from pytensor_bench._store import records, versions
+from pytensor_bench._store import formats, records, versions
 from pytensor_bench._store.formats import DamagedError
 from pytensor_bench._store.versions import Versions
 from pytensor_bench._system import storage
@@ -28,25 +29,39 @@ _ROLES_BY_METHOD = {
 }
 
 
+@dataclass
+class _Role:
+    role: str
+    library: str | None
+
+
+@dataclass
+class _Benchmark:
+    version: str
+    unit: str
+    params: list[list[str]]
+    pytensor_bench: _Role | None = None
+
+
 def read(results: Path) -> Benchmarks:
     path = results / FILE
     try:
-        benchmarks = dict(json.loads(path.read_bytes()))
+        benchmarks = formats.load(path)
         benchmarks.pop("version", None)
-        series_in(benchmarks)
-    except (FileNotFoundError, *records.DAMAGE):
-        raise DamagedError(
-            f"{path} is missing or damaged. Restore it, or measure any benchmark to have it made."
-        ) from None
+        formats.convert(benchmarks, dict[str, _Benchmark], path)
+    except (FileNotFoundError, DamagedError) as error:
+        advice = "Restore it, or measure any benchmark to have it made."
+        raise DamagedError(path, getattr(error, "fault", "it is missing"), advice) from None
     return benchmarks
 
 
 def write(results: Path, benchmarks: Benchmarks) -> None:
     """Replace the list, and note when each benchmark changed."""
+    old: Benchmarks = {}
     try:
-        old = read(results)
+        old = read(results) if (results / FILE).exists() else {}
     except DamagedError:
-        old = {}
+        records.set_aside(results / FILE)
     path = versions.file_for(results)
     known = Versions.read(path)
     if (now := known.after(versions_in(old), versions_in(benchmarks), storage.now())) != known:

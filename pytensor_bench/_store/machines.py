@@ -6,6 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from pytensor_bench._store import formats
 from pytensor_bench._system import cache, storage
 from pytensor_bench._system.hardware import Hardware
 
@@ -30,14 +31,18 @@ def name_for(name: str, facts: Mapping[str, Any], results: Path) -> str:
 
 def differences(name: str, facts: Mapping[str, Any], results: Path) -> dict[str, str]:
     """The stored facts of that machine's hardware that are not these."""
-    try:
-        known = dict(json.loads((results / name / FILE).read_bytes()))
-    except (OSError, ValueError, TypeError):
-        return {}
-    own = hardware_in(facts)
+    known, own = _stored(results / name), hardware_in(facts)
     return {key: known[key] for key in own if known.get(key, own[key]) != own[key]}
 
 
 def write(folder: Path, facts: Mapping[str, Any]) -> None:
-    text = json.dumps({**facts, "version": _ASV_FORMAT}, indent=4, sort_keys=True)
-    storage.write_atomically(folder / FILE, text)
+    """Whatever else the file says of the machine stays."""
+    whole = {**_stored(folder), **facts, "version": _ASV_FORMAT}
+    storage.write_atomically(folder / FILE, json.dumps(whole, indent=4, sort_keys=True))
+
+
+def _stored(folder: Path) -> formats.Document:
+    try:
+        return formats.load(folder / FILE)
+    except (OSError, formats.DamagedError):
+        return {}

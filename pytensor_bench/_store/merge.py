@@ -1,16 +1,17 @@
 """Joining another folder's results into ours. The order does not matter, and nor do repeats."""
 
-import json
 from collections.abc import Callable
 from pathlib import Path
 
-from pytensor_bench._store import listing, machines, records, versions, watch_state
-from pytensor_bench._store.formats import DamagedError
-from pytensor_bench._store.merged_file import Document, merged, text_of
+from pytensor_bench._store import formats, listing, machines, records, versions, watch_state
+from pytensor_bench._store.formats import DamagedError, Document
+from pytensor_bench._store.merged_file import merged, text_of
 from pytensor_bench._store.records import Record
 from pytensor_bench._store.versions import Versions
 from pytensor_bench._store.watch_state import WatchState
 from pytensor_bench._system import storage
+
+_NEWEST = f'"format": {formats.FORMAT},'.encode()
 
 
 def merge(source: Path, target: Path) -> list[Path]:
@@ -22,13 +23,14 @@ def merge(source: Path, target: Path) -> list[Path]:
     for folder in sorted(source.glob("*/")):
         facts_file = folder / machines.FILE
         is_described = facts_file.exists() and facts_file not in damaged
-        machine = _merge_machine(folder.name, _read(facts_file), target) if is_described else None
+        facts = formats.load(facts_file) if is_described else None
+        machine = None if facts is None else _merge_machine(folder.name, facts, target)
         for path in records.files_in(folder):
             try:
                 # Each results file says what its machine.json does.
                 machine = machine or _merge_machine(folder.name, _facts_in(path), target)
                 _merge_file(path, target / machine / path.name, known)
-            except records.DAMAGE:
+            except DamagedError:
                 damaged.append(path)
     if source / listing.FILE not in damaged:
         _merge_listing(source, target, known)
@@ -56,7 +58,7 @@ def _damaged_lists(results: Path) -> list[Path]:
         results / listing.FILE: lambda _: listing.read(results),
         versions.file_for(results): Versions.read,
         watch_state.file_for(results): WatchState.read,
-        **dict.fromkeys(sorted(results.glob(f"*/{machines.FILE}")), _read),
+        **dict.fromkeys(sorted(results.glob(f"*/{machines.FILE}")), formats.load),
     }
     return [path for path, read in readers.items() if path.exists() and _is_damaged(path, read)]
 
@@ -64,17 +66,19 @@ def _damaged_lists(results: Path) -> list[Path]:
 def _is_damaged(path: Path, read: Callable[[Path], object]) -> bool:
     try:
         read(path)
-    except (DamagedError, *records.DAMAGE):
+    except DamagedError:
         return True
     return False
 
 
-def _read(path: Path) -> Document:
-    return dict(json.loads(path.read_bytes()))
-
-
 def _facts_in(path: Path) -> Document:
-    return machines.hardware_in(_read(path)["params"])
+    return machines.hardware_in(_upgraded(path)["params"])
+
+
+def _upgraded(path: Path) -> Document:
+    """A results file in the newest format."""
+    document = formats.load(path)
+    return Record.of(document, path).notes.added_to(document)
 
 
 def _merge_versions(source: Path, target: Path, ours: Versions) -> Versions:
@@ -92,18 +96,16 @@ def _merge_machine(name: str, facts: Document, target: Path) -> str:
 
 def _merge_file(path: Path, destination: Path, known: Versions) -> None:
     content = path.read_bytes()
-    if destination.exists() and destination.read_bytes() == content:
+    # Nearly all of a branch's files are the same as ours, and need no parsing.
+    if _NEWEST in content and destination.exists() and destination.read_bytes() == content:
         return
-    theirs: Document = json.loads(content)
-    Record.of(theirs, path)
+    theirs = _upgraded(path)
     theirs["params"]["machine"] = destination.parent.name
+    text = text_of(theirs)
     records.set_aside_if_damaged(destination)
-    ours = json.loads(destination.read_bytes()) if destination.exists() else None
-    before, text = text_of(ours), text_of(theirs)
-    if ours and text != before:
+    if destination.exists() and text_of(ours := _upgraded(destination)) != text:
         text = text_of(merged(ours, theirs, known, path))
-    if text != before:
-        storage.write_atomically(destination, text)
+    storage.update(destination, text)
 
 
 def _merge_listing(source: Path, target: Path, known: Versions) -> None:
@@ -115,7 +117,8 @@ def _merge_listing(source: Path, target: Path, known: Versions) -> None:
 
 def _merge_state(source: Path, target: Path) -> None:
     ours, theirs = (WatchState.read(watch_state.file_for(folder)) for folder in (target, source))
-    if (state := ours.joined(theirs)) != ours:
+    # Even an equal one is written, since reading has upgraded it.
+    if (state := ours.joined(theirs)) != WatchState():
         state.write(watch_state.file_for(target))
 
 

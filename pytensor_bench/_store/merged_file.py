@@ -1,5 +1,6 @@
 """Two results files of one commit and machine as one. The order of the two does not matter."""
 
+import functools
 import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -9,10 +10,10 @@ from typing import Any, TypeVar
 from pytensor_bench._model.finding import Finding
 from pytensor_bench._model.series import benchmark_of
 from pytensor_bench._store import records
+from pytensor_bench._store.formats import Document
 from pytensor_bench._store.records import Notes, Record
 from pytensor_bench._store.versions import Versions, by_number
 
-Document = dict[str, Any]
 WHOLE_ROW = ("params", "version", "started_at", "duration", "profile")
 _T = TypeVar("_T")
 
@@ -26,7 +27,7 @@ class _Row:
 
     @property
     def work(self) -> str:
-        return text_of([by_number(self.columns.get("version")), self.columns["params"]])
+        return text_of([by_number(self.columns.get("version")), self.columns.get("params", [])])
 
     @property
     def started(self) -> float:
@@ -39,21 +40,13 @@ class _Row:
         own = ((name, cells) for name, cells in self.columns.items() if name not in WHOLE_ROW)
         return {name: cells[index] for name, cells in own if cells and cells[index] is not None}
 
-    def merit(self, series: str, index: int) -> tuple[int, bool, float, str]:
-        """The result that is trusted more wins, then the one that is no copy, then the later."""
-        reading, cells = self.record.readings.get(series), text_of(self.cells(index))
-        if reading is None:
-            return -1, False, 0, cells
-        outcome, origin = (
-            self.record.notes.outcomes.get(series),
-            self.record.notes.copied.get(series),
-        )
-        return (
-            reading.outcome.trust,
-            not origin,
-            self.started_of(series),
-            f"{cells} {outcome} {origin}",
-        )
+    def merit(self, series: str, index: int) -> tuple[tuple[bool, int], float, str]:
+        """The result of the higher rank wins, and then the later."""
+        record, cells = self.record, text_of(self.cells(index))
+        if series not in record.readings:
+            return (False, -1), 0, cells
+        rest = f"{cells} {record.notes.outcomes.get(series)} {record.notes.copied.get(series)}"
+        return record.rank(series), self.started_of(series), rest
 
 
 def text_of(value: Any) -> str:
@@ -131,12 +124,9 @@ def _add_facts(notes: Notes, both: list[Notes]) -> None:
 
 
 def _add_measurements(notes: Notes, both: list[Notes], newness: Callable[[str, str], Any]) -> None:
-    # Both may have gone on from the same pairs, so adding them up would count those twice.
-    for (base, series), pairs in _best(
-        (item for each in both for item in _flat(each.pairs)),
-        lambda key, pairs: (newness(key[1], pairs.version), len(pairs.log_ratios), repr(pairs)),
-    ).items():
-        notes.pairs.setdefault(base, {})[series] = pairs
+    for base, series in sorted({key for each in both for key, _ in _flat(each.pairs)}):
+        sets = [pairs for each in both for pairs in each.all_pairs(base, series)]
+        notes.set_pairs(base, series, sets, functools.partial(newness, series))
 
     for (base, series), code in _best(
         (item for each in both for item in _flat(each.code)),

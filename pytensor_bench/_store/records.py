@@ -8,34 +8,22 @@ import functools
 import itertools
 import json
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from pytensor_bench._model.finding import Finding
 from pytensor_bench._model.series import Outcome, benchmark_of
-from pytensor_bench._stats.pairs import Pairs
+from pytensor_bench._stats.pairs import Pairs, weight
 from pytensor_bench._store import formats
+from pytensor_bench._store.formats import DamagedError, Document
 from pytensor_bench._system import console, storage
 from pytensor_bench._system.errors import BenchError
+from pytensor_bench._system.redaction import without_addresses
 
 KEY = "pytensor_bench"
-FORMAT = 2
-_SINCE_FORMAT_2 = (
-    "searches",
-    "standing_versions",
-    "started",
-    "signatures",
-    "copied",
-    "ops",
-    "code",
-)
 UPDATE_ADVICE = "Run `asv update`, with the same --config, to convert all such files."
-DAMAGE = formats.DAMAGE
-_outcome = functools.lru_cache(maxsize=1024)(Outcome)
 
 
 @dataclass(frozen=True)
@@ -89,35 +77,64 @@ class Notes:
     ops: dict[str, list[str]] = field(default_factory=dict)
     # By the hash of an earlier commit, and then by series.
     code: dict[str, dict[str, CodeChange]] = field(default_factory=dict)
+    # Beside an entry of `pairs`, the further sets that the same two commits have.
+    other_pairs: dict[str, dict[str, list[Pairs]]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, document: dict[str, Any], path: Path) -> "Notes":
-        notes = formats.parse(document.get(KEY, {"format": FORMAT}), cls, FORMAT, path)
-        # A large history has millions, and few that differ.
-        notes.outcomes = {
-            n: _outcome(each.status, each.reason) for n, each in notes.outcomes.items()
-        }
+    def of(cls, document: Document, path: Path) -> "Notes":
+        notes = formats.parse(document[KEY], cls, path) if KEY in document else cls()
+        notes.outcomes = {n: _outcome(o.status, o.reason) for n, o in notes.outcomes.items()}
+        for causes in (each for own in notes.causes.values() for each in own.values()):
+            causes[:] = (
+                replace(c, reason=c.reason and without_addresses(c.reason)) for c in causes
+            )
         if notes.causes or notes.searches or notes.standings:
-            notes._add_versions(values_in(document))
+            notes._upgrade(values_in(document, path))
         return notes
+
+    def all_pairs(self, base: str, series: str) -> list[Pairs]:
+        first = self.pairs.get(base, {}).get(series)
+        return [*filter(None, [first]), *self.other_pairs.get(base, {}).get(series, ())]
+
+    def add_pairs(self, base: str, series: str, pairs: Pairs) -> None:
+        """They are of the series' current version."""
+        sets = [*self.all_pairs(base, series), pairs]
+        self.set_pairs(base, series, sets, lambda version: version == pairs.version)
+
+    def set_pairs(
+        self, base: str, series: str, sets: Iterable[Pairs], newness: Callable[[str], Any]
+    ) -> None:
+        """Only a set that another has gone on from is left out. The one that says most is first.
+
+        They are not pooled: two may have grown from the same pairs, which would then count twice.
+        """
+        distinct = list({repr(each): each for each in sets}.values())
+        kept = [one for one in distinct if not any(each.goes_on_from(one) for each in distinct)]
+        if kept[1:]:
+            kept.sort(key=lambda each: (newness(each.version), weight(each), repr(each)))
+        self.pairs.setdefault(base, {})[series] = kept.pop()
+        if kept or series in self.other_pairs.get(base, ()):
+            self.other_pairs.setdefault(base, {})[series] = kept
 
     def add_search(self, base: str, series: str, note: SearchNote, causes: list[Finding]) -> None:
         self.causes.setdefault(base, {})[series] = causes
         self.searches.setdefault(base, {})[series] = note
 
-    def added_to(self, document: dict[str, Any]) -> dict[str, Any]:
+    def added_to(self, document: Document) -> Document:
         causes = {
             base: {name: [each.stored() for each in found] for name, found in by_series.items()}
             for base, by_series in self.causes.items()
         }
-        stored = msgspec.to_builtins(self) | {"causes": causes}
-        return document | {KEY: formats.numbered(stored, _SINCE_FORMAT_2)}
+        # A reason may quote git or pip.
+        outcomes = {n: _outcome(each.status, each.reason) for n, each in self.outcomes.items()}
+        stored = formats.stored(replace(self, outcomes=outcomes))
+        return document | {KEY: stored | {"causes": causes}}
 
-    def write(self, document: dict[str, Any], path: Path) -> None:
+    def write(self, document: Document, path: Path) -> None:
         storage.write_atomically(path, json.dumps(self.added_to(document)))
 
-    def _add_versions(self, values: dict[str, tuple[float | None, str]]) -> None:
-        """Format 1 has none, so each takes that of the pairs or the results beside it."""
+    def _upgrade(self, values: dict[str, tuple[float | None, str]]) -> None:
+        """Format 1 has no versions for these, so each takes that of its pairs or its result."""
         # A direct implementation may have no result, and shares the version of its class.
         of_class = {_class_of(name): v for name, (_, v) in values.items()}
         for name in self.standings:
@@ -151,20 +168,25 @@ class Record:
 
     @classmethod
     def read(cls, path: Path) -> "Record":
-        return cls.of(json.loads(path.read_bytes()), path)
+        return cls.of(formats.load(path), path)
 
     @classmethod
-    def of(cls, document: dict[str, Any], path: Path) -> "Record":
+    def of(cls, document: Document, path: Path) -> "Record":
         if document.get("version") == 1:
             raise BenchError(f"{path} is in an older format of asv's. {UPDATE_ADVICE}")
         notes = Notes.of(document, path)
-        readings = {}
-        for name, (value, version) in values_in(document).items():
+        head, readings = formats.convert(document, _Head, path), {}
+        for name, (value, version) in values_in(document, path).items():
             is_number = value is not None and not math.isnan(value)
             # asv also stores a blank for each parameter that was not selected.
-            if outcome := notes.outcomes.get(name, _outcome("ok") if is_number else None):
+            if outcome := notes.outcomes.get(name, _outcome("ok", None) if is_number else None):
                 readings[name] = Reading(outcome, value if is_number else None, version)
-        return cls(path, document["commit_hash"], document["params"]["machine"], notes, readings)
+        return cls(path, head.commit_hash, head.params.machine, notes, readings)
+
+    def rank(self, series: str) -> tuple[bool, int]:
+        """Of two results for one commit, the higher counts. A measurement outranks any copy."""
+        outcome = self.readings[series].outcome
+        return outcome.status != "unmeasured" and series not in self.notes.copied, outcome.trust
 
     def standing(self, series: str, version: str) -> float | None:
         is_current = self.notes.standing_versions.get(series) == version
@@ -178,7 +200,39 @@ class Record:
         return Record(self.path, self.commit, self.machine, self.notes, kept)
 
     def save_notes(self) -> None:
-        self.notes.write(json.loads(self.path.read_bytes()), self.path)
+        self.notes.write(formats.load(self.path), self.path)
+
+
+@dataclass
+class _Params:
+    machine: str
+
+
+@dataclass
+class _Head:
+    commit_hash: str
+    params: _Params
+
+
+@dataclass
+class _Table:
+    result_columns: list[str]
+    results: dict[str, list[Any]]
+
+
+@dataclass
+class _Row:
+    result: list[float | None] | None
+    params: list[list[str]] = field(default_factory=list)
+    # What `asv update` has converted may end before its version.
+    version: str | None = ""
+    started_at: float | None = None
+
+
+@functools.lru_cache(maxsize=1024)
+def _outcome(status: Any, reason: str | None) -> Outcome:
+    """Without credentials. A large history has millions, and few that differ."""
+    return Outcome(status, reason and without_addresses(reason))
 
 
 def _class_of(series: str) -> str:
@@ -195,25 +249,26 @@ def _series_of(benchmark: str, params: tuple[tuple[str, ...], ...]) -> list[str]
     return [f"{benchmark}({', '.join(each)})" if each else benchmark for each in combinations]
 
 
-def values_in(document: dict[str, Any]) -> dict[str, tuple[float | None, str]]:
+def values_in(document: Document, path: Path) -> dict[str, tuple[float | None, str]]:
     """Each series' value and version."""
-    values = {}
-    result, params, version = map(document["result_columns"].index, ("result", "params", "version"))
-    for benchmark, row in document["results"].items():
-        for index, name in enumerate(series_of(benchmark, row[params] if row[params:] else [])):
-            value = row[result][index] if row[result] else None
-            # What `asv update` has converted may end before its version.
-            values[name] = value, row[version] if version < len(row) else ""
+    table, values = formats.convert(document, _Table, path), {}
+    named = [dict(zip(table.result_columns, row, strict=False)) for row in table.results.values()]
+    for benchmark, row in zip(table.results, formats.convert(named, list[_Row], path), strict=True):
+        names = series_of(benchmark, row.params)
+        if row.result and len(row.result) != len(names):
+            raise DamagedError(path, f"{benchmark} does not have one value for each parameter")
+        for index, name in enumerate(names):
+            values[name] = row.result[index] if row.result else None, row.version or ""
     return values
 
 
 def notes_after_measuring(
-    before: dict[str, Any] | None, document: dict[str, Any], new: Notes, path: Path
+    before: Document | None, document: Document, new: Notes, path: Path
 ) -> Notes:
     """The notes of the file `before`, for the one that asv has made of it, with the new ones."""
     notes = Notes.of(before, path) if before else Notes()
     # `asv rm` removes results, and a new version of a benchmark replaces them.
-    then, now = values_in(before) if before else {}, values_in(document)
+    then, now = values_in(before, path) if before else {}, values_in(document, path)
     kept = {name for name in now.keys() & then if now[name][1] == then[name][1]}
     notes.outcomes = {name: each for name, each in notes.outcomes.items() if name in kept}
     notes.signatures = {
@@ -247,7 +302,7 @@ def read_with_damaged(
     for path in (path for folder in sorted(results.glob("*/")) for path in files_in(folder)):
         try:
             found.append(read(path))
-        except DAMAGE:
+        except DamagedError:
             damaged.append(path)
     for path in damaged:
         _warn_of(path)
@@ -259,7 +314,7 @@ def set_aside_if_damaged(path: Path) -> None:
     try:
         if path.exists():
             Record.read(path)
-    except DAMAGE:
+    except DamagedError:
         _warn_of(set_aside(path))
 
 

@@ -1,12 +1,11 @@
 """The stored results of one history, as the jobs read and add to them."""
 
 import contextlib
-import json
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from pytensor_bench._model.series import Series
-from pytensor_bench._store import copies, listing, records, versions, watch_state
+from pytensor_bench._store import copies, formats, listing, records, versions, watch_state
 from pytensor_bench._store.records import Notes, Record
 from pytensor_bench._store.versions import Versions
 from pytensor_bench._store.watch_state import WatchState
@@ -42,7 +41,7 @@ class ResultStore:
         path = self.folder / machine["machine"] / other.path.name
         records.set_aside_if_damaged(path)
         if not path.exists():
-            document = json.loads(other.path.read_bytes())
+            document = formats.load(other.path)
             document |= {
                 "params": document["params"] | dict(machine),
                 "results": {},

@@ -4,15 +4,14 @@ import json
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pytensor_bench._model.series import Series
 from pytensor_bench._store import formats, watch_state
 from pytensor_bench._store.records import Record
 from pytensor_bench._system import limits, storage
-
-FORMAT = 1
+from pytensor_bench._system.redaction import without_addresses
 
 
 @dataclass(frozen=True)
@@ -64,16 +63,15 @@ class Manifest:
 
     @classmethod
     def read(cls, results: Path) -> "Manifest | None":
-        return formats.read(file_for(results), cls, FORMAT, "Run that shard again.")
+        return formats.read(file_for(results), cls, "Run that shard again.")
 
     def write(self, results: Path) -> None:
         """A run that is not sharded removes what an earlier shard has left."""
         if self.total == 1:
             file_for(results).unlink(missing_ok=True)
         else:
-            storage.write_atomically(
-                file_for(results), json.dumps({"format": FORMAT, **asdict(self)})
-            )
+            clean = replace(self, failure=self.failure and without_addresses(self.failure))
+            storage.write_atomically(file_for(results), json.dumps(formats.stored(clean)))
 
 
 def file_for(results: Path) -> Path:

@@ -12,7 +12,6 @@ from pathlib import Path
 from pytensor_bench._store import formats, watch_state
 from pytensor_bench._system import storage
 
-_FORMAT = 2
 # Takes the place of a version when a benchmark is removed or renamed.
 _GONE = ""
 
@@ -24,11 +23,10 @@ class Versions:
 
     @classmethod
     def read(cls, path: Path) -> "Versions":
-        return formats.read(path, cls, _FORMAT, "Restore it, or delete it.") or cls()
+        return formats.read(path, cls, "Restore it, or delete it.") or cls()
 
     def write(self, path: Path) -> None:
-        stored = {"format": _FORMAT, "since": self.since}
-        storage.write_atomically(path, json.dumps(stored, indent=1, sort_keys=True))
+        storage.write_atomically(path, json.dumps(formats.stored(self), indent=1, sort_keys=True))
 
     def after(self, old: Mapping[str, str], new: Mapping[str, str], now: str) -> "Versions":
         """With what differs between two lists, each of which gives the benchmarks' versions."""

@@ -1,15 +1,16 @@
 """What `watch` remembers beside the results: how its last run went, and the alerts it raised."""
 
 import json
+import re
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pytensor_bench._store import formats
 from pytensor_bench._system import storage
+from pytensor_bench._system.redaction import in_markdown, redacted, without_addresses
 
-FORMAT = 2
-_SINCE_FORMAT_2 = ("updated", "times_reopened")
+_RECOVERED = re.compile(r"Recovered by (\S+)\.")
 
 
 @dataclass
@@ -24,6 +25,14 @@ class Alert:
     # When its text was last written, and how often it has come back after closing.
     updated: str = ""
     times_reopened: int = 0
+    # Once it has closed, the commits by which its series had recovered: hashes, or their labels.
+    cures: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.title, self.body = redacted(self.title), in_markdown(self.body)
+        # Up to format 2, only the reason named one.
+        if not self.cures and (named := _RECOVERED.fullmatch(self.why_closed or "")):
+            self.cures = [named[1]]
 
     def joined(self, other: "Alert") -> "Alert":
         """Two workspaces' views of one commit. It opened when the first of them saw it."""
@@ -42,16 +51,16 @@ class WatchState:
     # By the guilty commit.
     alerts: dict[str, Alert] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        self.failure = self.failure and without_addresses(self.failure)
+
     @classmethod
     def read(cls, path: Path) -> "WatchState":
         advice = "Restore it, or move it away to have the alerts raised anew."
-        return formats.read(path, cls, FORMAT, advice) or cls()
+        return formats.read(path, cls, advice) or cls()
 
     def write(self, path: Path) -> None:
-        alerts = {c: formats.numbered(asdict(a), _SINCE_FORMAT_2) for c, a in self.alerts.items()}
-        number = max((each.pop("format") for each in alerts.values()), default=1)
-        stored = {"format": number, **asdict(self), "alerts": alerts}
-        storage.write_atomically(path, json.dumps(stored, indent=1))
+        storage.update(path, json.dumps(formats.stored(self), indent=1))
 
     def joined(self, other: "WatchState") -> "WatchState":
         """The later run, with the alerts of both."""

@@ -1,6 +1,9 @@
 """The folder of things that can be built again, shared by all of a user's workspaces."""
 
+import atexit
+import contextlib
 import fcntl
+import functools
 import hashlib
 import os
 import shutil
@@ -12,7 +15,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from pytensor_bench._system import console, contents
 from pytensor_bench._system.errors import BenchError
+from pytensor_bench._system.redaction import without_addresses
 
 _LEAST_FREE_BYTES = 20 << 20
 _COMPLETE = ".complete"
@@ -37,25 +42,41 @@ def entry(
     key: str,
     build: Callable[[Path], None],
     still_works: Callable[[Path], bool] = Path.exists,
+    is_listed: bool = True,
 ) -> Path:
-    """Return a folder that `build` has filled, now or in an earlier process.
+    """Return a folder that `build` has filled, now or in an earlier process, and that is whole.
 
     It is built in place, because virtual environments can't be moved, and is marked as complete
     last, so that an interrupted build is never taken for a whole one.
     """
     folder = root() / kind / key
+    if folder.exists() and not _is_ours(folder):
+        raise BenchError(
+            f"{folder} is in the way, and pytensor-bench did not make it. Move it, or set "
+            "PYTENSOR_BENCH_CACHE to another folder."
+        )
     folder.parent.mkdir(parents=True, exist_ok=True)
     with _lock(folder):
-        if not ((folder / _COMPLETE).exists() and still_works(folder)):
+        is_complete = (folder / _COMPLETE).exists()
+        if not (is_complete and still_works(folder) and (not is_listed or _is_whole(folder))):
+            if is_complete:
+                console.note(f"warning: {folder} is damaged, and is made again.")
             _remove(folder)
             folder.mkdir()
             try:
                 build(folder)
+                if is_listed:
+                    _is_whole(folder)
             except BaseException:
                 _remove(folder)
                 raise
         mark_used(folder)
     return folder
+
+
+def entries(kind: str) -> list[Path]:
+    """Without anything else that the user keeps there."""
+    return [folder for folder in (root() / kind).glob("*/") if _is_ours(folder)]
 
 
 def mark_used(folder: Path) -> None:
@@ -72,14 +93,12 @@ def hold(folder: Path, holder: object) -> None:
 def prune(kind: str, keep: int) -> None:
     """Remove the least recently used entries, but none that another run may be using."""
     used = {}
-    for mark in (root() / kind).glob(f"*/{_COMPLETE}"):
+    for folder in entries(kind):
         try:
-            used[mark.parent] = mark.stat().st_mtime
+            used[folder] = (folder / _COMPLETE).stat().st_mtime
         except FileNotFoundError:
-            continue
-    for folder in (root() / kind).glob("*/"):
-        # What a killed build has left goes first.
-        used.setdefault(folder, 0.0)
+            # What a killed build has left goes first.
+            used[folder] = 0.0
     for folder in sorted(used, key=used.__getitem__, reverse=True)[keep:]:
         if time.time() - used[folder] > _SURELY_IDLE_SECONDS:
             try:
@@ -91,8 +110,9 @@ def prune(kind: str, keep: int) -> None:
 
 
 def remove_all(kind: str) -> None:
-    for folder in (root() / kind).glob("*/"):
+    for folder in entries(kind):
         _remove(folder)
+        _lock_file(folder).unlink(missing_ok=True)
 
 
 def require_space() -> None:
@@ -111,6 +131,42 @@ def new_log(topic: str) -> Path:
     return folder / f"{time.strftime('%Y%m%d-%H%M%S')}-{topic}-{os.urandom(3).hex()}.log"
 
 
+def write_log(topic: str, text: str) -> Path:
+    """A runner uploads the logs."""
+    log = new_log(topic)
+    log.write_text(without_addresses(text), encoding="utf-8")
+    return log
+
+
+def _is_ours(folder: Path) -> bool:
+    """Only the lock shows it of a build that was killed."""
+    lock = _lock_file(folder)
+    return (folder / _COMPLETE).is_file() or (lock.is_file() and not lock.stat().st_size)
+
+
+def _is_whole(folder: Path) -> bool:
+    """One that has no list of its files yet gets one."""
+    if not (folder / contents.MADE).exists():
+        contents.record_made(folder)
+    return _checked(folder, (folder / contents.MADE).stat().st_mtime_ns)
+
+
+@functools.cache
+def _checked(folder: Path, built: int) -> bool:
+    """Once in a process for each build."""
+    contents.drop_damaged_additions(folder)
+    atexit.register(_record_added, folder)
+    return contents.is_as_made(folder)
+
+
+def _record_added(folder: Path) -> None:
+    # What is left out now is listed by the next command.
+    with contextlib.suppress(OSError, BenchError):
+        if (folder / _COMPLETE).exists():
+            with _lock(folder).acquire(blocking=False):
+                contents.record_added(folder)
+
+
 def _is_held(folder: Path) -> bool:
     try:
         with (folder / _COMPLETE).open("rb") as mark:
@@ -123,7 +179,11 @@ def _is_held(folder: Path) -> bool:
 
 
 def _lock(folder: Path) -> FileLock:
-    return FileLock(folder.with_name(f"{folder.name}.lock"))
+    return FileLock(_lock_file(folder))
+
+
+def _lock_file(folder: Path) -> Path:
+    return folder.with_name(f"{folder.name}.lock")
 
 
 def _remove(folder: Path) -> None:

@@ -5,13 +5,15 @@ import shutil
 import sys
 import time
 
+from pytensor_bench._system.redaction import redacted
+
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _CLEAR_LINE = "\r\x1b[K"
 
 
 def printable(text: str) -> str:
-    """Keep text from commits and benchmarks from driving the terminal."""
-    return _CONTROL_CHARACTERS.sub("?", text)
+    """Without credentials, and without what could drive the terminal."""
+    return redacted(_CONTROL_CHARACTERS.sub("?", text))
 
 
 def note(message: str) -> None:

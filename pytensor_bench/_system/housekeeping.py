@@ -4,8 +4,9 @@ import contextlib
 import fcntl
 import functools
 import os
+import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
@@ -33,6 +34,10 @@ FILES = {
     "logs": ("logs of failures", 200 << 20),
     "searches": ("unfinished searches", 50 << 20),
 }
+# What we name those files, or the folders that hold them. Nothing else there is ours to delete.
+_OWN_NAME = re.compile(
+    r"(failures-|outlines-[\d.]+-)?[0-9a-f]{16}(\.json)?|\d{8}-\d{6}-.+-[0-9a-f]{6}\.log"
+)
 _SHRUNK_SHARE = 1 / 8
 
 
@@ -74,7 +79,7 @@ def shrink() -> None:
 def _trim_files(share: float) -> None:
     for kind, (_, most) in FILES.items():
         room = share * most
-        for path, status in sorted(_files(cache.root() / kind), key=lambda f: -f[1].st_mtime):
+        for path, status in sorted(_files(_own(kind)), key=lambda f: -f[1].st_mtime):
             room -= status.st_size
             if room < 0:
                 path.unlink(missing_ok=True)
@@ -82,16 +87,19 @@ def _trim_files(share: float) -> None:
 
 def size_of(kind: str) -> int:
     """Hard links are counted once."""
-    return sum(
-        {status.st_ino: status.st_size for _, status in _files(cache.root() / kind)}.values()
-    )
+    return sum({status.st_ino: status.st_size for _, status in _files(_own(kind))}.values())
 
 
 def clear(kinds: list[str]) -> None:
     with _alone():
         for kind in kinds:
-            cache.remove_all(kind)
-            shutil.rmtree(cache.root() / kind, ignore_errors=True)
+            if kind in FOLDERS:
+                cache.remove_all(kind)
+            for path in _own(kind):
+                if path.is_dir():
+                    shutil.rmtree(path, ignore_errors=True)
+                else:
+                    path.unlink()
 
 
 def presence() -> IO[bytes]:
@@ -115,10 +123,17 @@ def _is_alone(mark: IO[bytes]) -> bool:
     return True
 
 
-def _files(folder: Path) -> list[tuple[Path, os.stat_result]]:
+def _own(kind: str) -> list[Path]:
+    if kind in FOLDERS:
+        return cache.entries(kind)
+    return [path for path in (cache.root() / kind).glob("*") if _OWN_NAME.fullmatch(path.name)]
+
+
+def _files(places: Iterable[Path]) -> list[tuple[Path, os.stat_result]]:
     found = []
-    for parent, _, names in os.walk(folder):
-        for path in (Path(parent, name) for name in names):
+    for place in places:
+        inside = (Path(parent, name) for parent, _, names in os.walk(place) for name in names)
+        for path in inside if place.is_dir() else [place]:
             with contextlib.suppress(FileNotFoundError):
                 found.append((path, path.lstat()))
     return found

@@ -8,10 +8,9 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from pytensor_bench._system import cache, guardian
+from pytensor_bench._system import cache, guardian, redaction
 from pytensor_bench._system.errors import BenchError
 
-_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
 _LONGEST_COMPLAINT = 300
 
 
@@ -39,10 +38,8 @@ def run(
         raise error(f"{failure} ({words[0]}: {cause.strerror})") from None
     if done.returncode != 0:
         cache.require_space()
-        log = cache.new_log(Path(words[0]).name)
-        # A runner uploads the logs.
-        said = _CREDENTIALS.sub("", done.stdout + done.stderr)
-        log.write_text(f"$ {_CREDENTIALS.sub('', shlex.join(words))}\n{said}", encoding="utf-8")
+        said = redaction.without_parts(done.stdout + done.stderr, words)
+        log = cache.write_log(Path(words[0]).name, f"$ {shlex.join(words)}\n{said}")
         raise error(f"{failure} ({_complaint(said) or describe_exit(done.returncode)}) Log: {log}")
     return done.stdout
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,9 +11,18 @@ from filelock import FileLock, Timeout
 
 from pytensor_bench._system.errors import BenchError
 
+# What a killed write of a result or a page leaves.
+_DRAFT = re.compile(r"\..+\.(json|html)\.\d+\.tmp")
+
 
 def write_atomically(path: Path, text: str) -> None:
     write_bytes_atomically(path, text.encode(errors="replace"))
+
+
+def update(path: Path, text: str) -> None:
+    """Write it only if it differs."""
+    if not path.exists() or path.read_bytes() != text.encode(errors="replace"):
+        write_atomically(path, text)
 
 
 def write_bytes_atomically(path: Path, content: bytes) -> None:
@@ -48,16 +58,13 @@ def sole_writer(results: Path) -> Iterator[None]:
             f"Another run is using {results}. Wait for it to end, or use another workspace."
         ) from None
     try:
-        for draft in results.parent.glob(f"{results.name}*/**/.*.tmp"):
-            draft.unlink()
+        for own in (results, results.with_name(f"{results.name}.watch")):
+            for draft in own.rglob(".*.tmp"):
+                if _DRAFT.fullmatch(draft.name):
+                    draft.unlink()
         yield
     finally:
         lock.release()
-
-
-def check_format(found: int, newest_known: int, path: Path) -> None:
-    if found > newest_known:
-        raise BenchError(f"{path} was written by a newer pytensor-bench. Upgrade this one.")
 
 
 def now() -> str:

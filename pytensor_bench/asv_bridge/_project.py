@@ -41,9 +41,9 @@ class Project:
         self.accepted = Accepted.read(conf.accepted_file)
 
     @contextlib.contextmanager
-    def opened(self) -> Iterator[None]:
+    def opened(self, names: Sequence[str] = ()) -> Iterator[None]:
         with storage.sole_writer(self.results):
-            self.history.update()
+            self.history.update_for(names)
             yield
 
     def ancestry(self, also: Sequence[str] = ()) -> Ancestry:

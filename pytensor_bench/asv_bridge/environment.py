@@ -14,13 +14,15 @@ from asv.environment import Environment
 from pytensor_bench._measure import catalogue
 from pytensor_bench._measure.signer import Signer
 from pytensor_bench._measure.target import Target
+from pytensor_bench._measure.worker import HungError, crash, error_of
 from pytensor_bench._model.series import Outcome, Series
 from pytensor_bench._store import listing
 from pytensor_bench._store.records import KEY, Notes
-from pytensor_bench._system import cache, console, programs
+from pytensor_bench._system import cache, console
 from pytensor_bench._system.errors import BenchError, UnavailableError, UnbuildableError
 from pytensor_bench.asv_bridge import _workload_versions
 from pytensor_bench.asv_bridge._tracked_tests import sources_of
+from pytensor_bench.environments import compiler
 from pytensor_bench.environments.installs import ensure_install
 
 # What asv's Spawner expects back: the output, the error output and the exit code.
@@ -156,16 +158,15 @@ class ErasEnvironment(Environment):
             output, _, code = reply = self._launch(args, variables, options)
             report = json.loads(report_file.read_bytes()) if report_file.exists() else {}
         notes.versions |= report.get("versions", {})
-        if report.get("is_skip"):
+        if report.get("kind") == "Skipped":
             return Outcome("skipped", report["reason"]), None
         if code == 0:
             return Outcome("ok"), reply
-        cache.require_space()
-        reason = report.get("reason") or programs.describe_exit(code)
+        compiler.require_fit_machine(self.placement.install.stack)
+        fault = error_of(report["kind"], report["reason"]) if report.get("reason") else crash(code)
         if code == util.TIMEOUT_RETCODE:
-            reason = f"timed out after {options['timeout']:.0f} s"
-        log = cache.new_log("benchmark")
-        log.write_text(f"{series.name} on {self.placement.label}\n{output}", encoding="utf-8")
+            fault = HungError(f"timed out after {options['timeout']:.0f} s")
+        log = cache.write_log("benchmark", f"{series.name} on {self.placement.label}\n{output}")
         # asv itself would say no more than "failed".
-        console.note(f"{series.name} failed: {reason}. Log: {log}")
-        return Outcome("broken", reason), reply
+        console.note(f"{series.name} failed: {fault}. Log: {log}")
+        return fault.outcome, reply

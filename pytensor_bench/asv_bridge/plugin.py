@@ -18,9 +18,8 @@ from asv.machine import Machine
 from asv.repo import get_repo
 from asv.results import Results
 
-from pytensor_bench._store.workspace import Workspace
-from pytensor_bench._system import console, housekeeping, storage
-from pytensor_bench._system.errors import BenchError
+from pytensor_bench._store.workspace import COMMITS_CONFIG, Workspace
+from pytensor_bench._system import console, failures, housekeeping, storage
 from pytensor_bench.asv_bridge import (
     _continuous,
     _find,
@@ -69,7 +68,7 @@ def _prepared(run: Callable[..., Any], writes: bool) -> Callable[..., Any]:
     def run_command(conf: Any, args: Any) -> Any:
         try:
             # asv has moved to the config's folder.
-            configs.complete(conf, Workspace(Path.cwd()))
+            configs.complete(conf, Workspace(Path.cwd()), (), Path(args.config or COMMITS_CONFIG))
             Machine.load = staticmethod(functools.partial(load_machine, conf))
             if str(conf.dvcs).endswith("-releases"):
                 repos._adopt_stored(conf, get_repo(conf).history)
@@ -83,10 +82,13 @@ def _prepared(run: Callable[..., Any], writes: bool) -> Callable[..., Any]:
             stderr: Any = _AfterLog(sys.stderr)
             with storage.sole_writer(Path(conf.results_dir)), contextlib.redirect_stderr(stderr):
                 return run(conf, args)
-        except (BenchError, OSError) as error:
-            raise util.UserError(str(error)) from None
         except KeyboardInterrupt:
-            raise util.UserError("Interrupted. What was stored is kept.") from None
+            message = "Interrupted. What was stored is kept."
+        except Exception as error:
+            message = str(error) if isinstance(error, util.UserError) else failures.explain(error)
+        log.error(console.printable(message))
+        # asv would exit 1, which from `asv continuous` means that a commit is slower.
+        return 2
 
     return run_command
 

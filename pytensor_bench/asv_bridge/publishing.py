@@ -3,7 +3,6 @@
 import copy
 import gc
 import json
-import shutil
 import time
 from pathlib import Path
 from typing import Any
@@ -23,7 +22,7 @@ from pytensor_bench._system.errors import BenchError
 from pytensor_bench._system.units import count
 from pytensor_bench.asv_bridge import _paired_graphs, _raw_steps, _tracked_tests, repos
 from pytensor_bench.asv_bridge._ancestry import ancestry_of
-from pytensor_bench.site import _asv_notices, asv_pages, building
+from pytensor_bench.site import _asv_notices, asv_pages, building, folder
 from pytensor_bench.site._contents import Contents
 
 _publish = Publish.run
@@ -33,24 +32,13 @@ __all__ = ["_raw_steps", "publish"]
 
 def publish(conf: Any, range_spec: Any = None, pull: bool = True, repo: Any = None) -> None:
     site, results = Path(conf.html_dir).resolve(), Path(conf.results_dir)
-    scratch = site.with_name(f".{site.name}.draft")
-    with storage.sole_writer(results):
-        # What a killed publish has left.
-        if (scratch / "old").exists() and not site.exists():
-            (scratch / "old").rename(site)
-        shutil.rmtree(scratch, ignore_errors=True)
+    with storage.sole_writer(results), folder.replacing(site) as scratch:
         # The collector would go through millions of records again and again, and free none.
         gc.disable()
         try:
             _build(conf, repo or get_repo(conf), range_spec, pull, scratch)
-            if site.exists():
-                site.rename(scratch / "old")
-            (scratch / "new").rename(site)
         finally:
             gc.enable()
-            if site.exists() or not (scratch / "old").exists():
-                shutil.rmtree(scratch, ignore_errors=True)
-        building.list_histories(site.parent)
 
 
 def _build(conf: Any, repo: Any, range_spec: Any, pull: bool, scratch: Path) -> None:
@@ -122,12 +110,12 @@ def _why_left_out(history: History, commits: set[str]) -> str | None:
     return f"The results of {count(len(commits), 'commit')} are left out: {why}. They stay stored."
 
 
-def _for_asv(stored: list[records.Record], benchmarks: dict[str, Any], folder: Path) -> Path:
+def _for_asv(stored: list[records.Record], benchmarks: dict[str, Any], results: Path) -> Path:
     """The whole files, and the benchmarks that were run: asv would draw a blank for each other."""
     tried = {benchmark_of(name) for name in set().union(*(each.readings for each in stored))}
-    folder.mkdir(parents=True)
+    results.mkdir(parents=True)
     for record in stored:
-        machine = folder / record.machine
+        machine = results / record.machine
         if not machine.exists():
             machine.mkdir()
             # The file has all that machine.json does, and may have outlived it.
@@ -143,5 +131,5 @@ def _for_asv(stored: list[records.Record], benchmarks: dict[str, Any], folder: P
         for name, each in benchmarks.items()
         if name in tried and "<" not in f"{name} {each['params']} {each.get('pretty_name')}"
     }
-    listing.save(folder, kept)
-    return folder
+    listing.save(results, kept)
+    return results

@@ -1,5 +1,6 @@
 """The two histories as asv repositories."""
 
+import functools
 import shlex
 from pathlib import Path
 from typing import Any
@@ -41,6 +42,19 @@ class _HistoryRepo(Git):
             raise
         except BenchError:
             raise NoSuchNameError(name) from None
+
+    def get_tags(self) -> dict[str, str]:
+        """asv would start git for each tag, and again for each one's date."""
+        return git.tags(self.history.repo)
+
+    def get_date_from_name(self, name: str) -> int:
+        return self._tags_dates.get(name) or super().get_date_from_name(name)
+
+    @functools.cached_property
+    def _tags_dates(self) -> dict[str, int]:
+        listing = "rev-list", "--no-walk", "--tags", "--format=%H %at", "--"
+        rows = map(str.split, git.lines(self.history.repo, *listing))
+        return {commit: 1000 * int(seconds) for commit, seconds in rows if commit != "commit"}
 
     def get_hashes_from_range(self, range_spec: str) -> list[str]:
         try:

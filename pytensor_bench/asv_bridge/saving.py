@@ -8,7 +8,7 @@ from typing import Any
 from asv import util
 from asv.results import Results
 
-from pytensor_bench._store import listing, machines
+from pytensor_bench._store import formats, listing, machines
 from pytensor_bench._store.records import (
     Notes,
     notes_after_measuring,
@@ -56,7 +56,8 @@ def save(results: Any, results_dir: str) -> None:
         _save(results, scratch)
         document = json.loads(Path(scratch, results._filename).read_bytes())
     set_aside_if_damaged(path)
-    before = json.loads(path.read_bytes()) if path.exists() else None
+    before = formats.load(path) if path.exists() else None
     new = getattr(results, "unsaved", {}).pop(results.commit_hash, Notes())
     new.measured = storage.now() if new.outcomes else None
-    notes_after_measuring(before, document, new, path).write(document, path)
+    # asv leaves out the keys that it does not know.
+    notes_after_measuring(before, document, new, path).write((before or {}) | document, path)

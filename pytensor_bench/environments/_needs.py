@@ -61,15 +61,8 @@ def _git() -> _Finding:
 
 def _compiler() -> _Finding:
     failure = f"g++ can't build a library. Reinstall it ({platforms.install_command('g++')})."
-    _compile("#include <vector>", failure)
+    compiler.try_building("#include <vector>", failure)
     return OK, programs.run([compiler.find(), "--version"], failure).partition("\n")[0], ""
-
-
-def _compile(source: str, failure: str, *options: str | Path) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        Path(scratch, "a.cpp").write_text(source, encoding="utf-8")
-        command = [compiler.find(), "-shared", "-fPIC", *options, "a.cpp"]
-        programs.run(command, failure, cwd=Path(scratch))
 
 
 def _python(version: str) -> _Finding:
@@ -95,7 +88,7 @@ def _valgrind() -> _Finding:
         return LIMITED, "", f"{loss} {fix}"
     try:
         headers = Path(program).resolve().parents[1] / "include"
-        _compile("#include <valgrind/callgrind.h>", fix, "-idirafter", headers)
+        compiler.try_building("#include <valgrind/callgrind.h>", fix, "-idirafter", headers)
     except BenchError:
         return LIMITED, f"{program}, but g++ can't use its headers", f"{loss} {fix}"
     return OK, program, ""

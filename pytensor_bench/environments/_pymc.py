@@ -12,6 +12,7 @@ from pytensor_bench._revisions.revision import Revision
 from pytensor_bench._system import cache, programs
 from pytensor_bench._system.errors import UnavailableError
 from pytensor_bench._system.storage import write_atomically
+from pytensor_bench.environments import compiler
 from pytensor_bench.environments._packages import pymc_settings
 from pytensor_bench.environments.stacks import Stack
 
@@ -75,7 +76,7 @@ class Choice:
             )
         if not done.returncode:
             return ""
-        cache.require_space()
+        compiler.require_fit_machine(self.stack)
         if done.returncode < 0:
             raise UnavailableError(f"PyMC's trial {programs.describe_exit(done.returncode)}.")
         after_frames = done.stderr.rpartition("Traceback")[2].splitlines()[1:]

@@ -3,6 +3,7 @@
 import functools
 import shlex
 import shutil
+import tempfile
 from pathlib import Path
 
 from pytensor_bench._system import cache, console, hardware, platforms, programs
@@ -53,15 +54,37 @@ def _identity(compiler: str) -> str:
     return cache.digest(version, hardware.describe().cpu)
 
 
+def require_fit_machine(stack: Stack) -> None:
+    """For after a failure, which a full disk or a broken g++ must not pass off as PyTensor's."""
+    cache.require_space()
+    _require_headers(stack.python)
+
+
+@functools.cache
+def _require_headers(python: Path) -> None:
+    ask = "import sysconfig; print(sysconfig.get_path('include'))"
+    headers = programs.run([python, "-I", "-c", ask], f"{python} does not run. Reinstall it.")
+    failure = (
+        "g++ can't build a module for Python on this machine. "
+        f"Reinstall it ({platforms.install_command('g++')}), and Python's headers."
+    )
+    try_building("#include <Python.h>\n#include <vector>", failure, f"-I{headers.strip()}")
+
+
+def try_building(source: str, failure: str, *options: str | Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "a.cpp").write_text(source, encoding="utf-8")
+        programs.run([find(), "-shared", "-fPIC", *options, "a.cpp"], failure, cwd=Path(scratch))
+
+
 def add_extensions(site: Path, stack: Stack) -> None:
     """Copy in a build of each Cython file. It is built once for each content and stack."""
     package = site / "pytensor"
     includes = [path.read_bytes() for path in sorted(package.rglob("*.px[di]"))]
     for source in sorted(package.rglob("*.pyx")):
         relative = source.relative_to(site)
-        key = cache.digest(
-            str(relative), source.read_bytes(), *includes, stack.binary_interface, identity()
-        )
+        setting = _SETUP, stack.binary_interface, identity()
+        key = cache.digest(str(relative), source.read_bytes(), *includes, *setting)
         build = functools.partial(_build_extension, site, relative, stack)
         built = cache.entry("extensions", key, build) / "built"
         shutil.copytree(built, site, dirs_exist_ok=True)
@@ -73,13 +96,17 @@ def _build_extension(site: Path, source: Path, stack: Stack, folder: Path) -> No
         copy = folder / path.relative_to(site)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, copy)
-    programs.run(
-        [stack.python, "-I", "-c", _SETUP, ".".join(source.with_suffix("").parts), source],
-        f"{source} does not compile.",
-        error=UnbuildableError,
-        env=isolation.inherited(),
-        cwd=folder,
-    )
+    try:
+        programs.run(
+            [stack.python, "-I", "-c", _SETUP, ".".join(source.with_suffix("").parts), source],
+            f"{source} does not compile.",
+            error=UnbuildableError,
+            env=isolation.inherited(),
+            cwd=folder,
+        )
+    except UnbuildableError:
+        require_fit_machine(stack)
+        raise
 
 
 def write_caching_wrapper(path: Path, site: Path, stack: Stack) -> None:

@@ -32,7 +32,7 @@ from pytensor_bench.environments.layers import Layer, ensure_layer
 from pytensor_bench.environments.stacks import Stack, ensure_stack
 
 # Raise this when what `_build` writes changes.
-_LAYOUT = "2"
+_LAYOUT = "3"
 
 
 @dataclass(frozen=True)
@@ -103,11 +103,14 @@ def ensure_install(
     revision: Revision, era: Era | None = None, requirements: Sequence[str] = ()
 ) -> Install:
     """Install the revision on the given era or its own, with other versions of some packages."""
-    compiler.find()
+    # The install's stand-in for g++ names it, and it has built the extensions.
+    built_with = compiler.find(), compiler.identity()
     if isinstance(revision, Libraries):
         requirements = variations.overriding(revision.requirements, requirements)
     stack = variations.vary(ensure_stack(era or era_of(revision)), requirements)
-    key = cache.digest(_LAYOUT, revision.identity, str(revision.version), stack.folder.name)
+    key = cache.digest(
+        _LAYOUT, revision.identity, str(revision.version), stack.folder.name, *built_with
+    )
     folder = cache.entry(
         "installs", f"{revision.version.public}-{key}", lambda new: _build(revision, stack, new)
     )

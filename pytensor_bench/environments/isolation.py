@@ -36,8 +36,6 @@ _ONE_THREAD = (
 FIXED = dict.fromkeys(_ONE_THREAD, "1") | {
     "JAX_ENABLE_X64": "1",
     "JAX_PLATFORMS": "cpu",
-    # Otherwise a call also times the scheduler, which hands the work to another thread.
-    "JAX_CPU_ENABLE_ASYNC_DISPATCH": "0",
     "XLA_FLAGS": "--xla_cpu_multi_thread_eigen=false",
     # glibc moves these limits as a process runs, so a call's page faults would depend on
     # whatever was allocated before it.

@@ -10,7 +10,6 @@ It runs as a script in the measured environment: OBJECTS SITE COMPILER ARGUMENT.
 import hashlib
 import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -36,9 +35,10 @@ def content_key(arguments: list[str], output: Path, site: Path) -> str:
 def main(objects: str, site: str, compiler: str, *rest: str) -> int:
     arguments = list(rest)
     output = Path(arguments[arguments.index("-o") + 1])
-    stored = Path(objects) / content_key(arguments, output, Path(site))
-    if stored.exists():
-        shutil.copy(stored, output)
+    stored = Path(objects) / f"{content_key(arguments, output, Path(site))}.module"
+    if module := _verified(stored):
+        output.write_bytes(module)
+        output.chmod(0o755)
         # The cache drops what has been unused for longest.
         stored.touch()
         return 0
@@ -49,9 +49,23 @@ def main(objects: str, site: str, compiler: str, *rest: str) -> int:
     if code == 0:
         stored.parent.mkdir(parents=True, exist_ok=True)
         draft = stored.with_suffix(f".{os.getpid()}")
-        shutil.copy(output, draft)
+        module = output.read_bytes()
+        draft.write_bytes(hashlib.sha256(module).digest() + module)
         draft.replace(stored)
+        if shortcut and not is_done:
+            # The precompiled header was at fault, and the next module makes it again.
+            Path(shortcut[-1]).unlink(missing_ok=True)
     return code
+
+
+def _verified(stored: Path) -> bytes | None:
+    """The module, if it still has the digest that is stored before it."""
+    try:
+        content = stored.read_bytes()
+    except FileNotFoundError:
+        return None
+    digest, module = content[:32], content[32:]
+    return module if hashlib.sha256(module).digest() == digest else None
 
 
 def _precompiled(folder: Path, site: Path, compiler: str, arguments: list[str]) -> list[str]:
@@ -66,7 +80,7 @@ def _precompiled(folder: Path, site: Path, compiler: str, arguments: list[str]) 
     key = hashlib.sha256(content_key(flags, output, site).encode() + start[0]).hexdigest()
     header = folder / f"{key}.h"
     built = header.with_suffix(".h.gch")
-    if not (header.exists() and built.exists()):
+    if not all(each.exists() and each.stat().st_size for each in (header, built)):
         folder.mkdir(parents=True, exist_ok=True)
         draft = header.with_suffix(f".{os.getpid()}")
         draft.write_bytes(start[0])

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pytensor_bench._revisions import git
-from pytensor_bench._revisions.history import is_url, without_password
+from pytensor_bench._revisions.history import is_url
 from pytensor_bench._system.errors import BenchError
+from pytensor_bench._system.redaction import shown
 
 _IDENTITY = ("-c", "user.name=pytensor-bench", "-c", "user.email=", "-c", "commit.gpgsign=false")
 
@@ -31,7 +32,7 @@ class Branch:
                     git.output(folder, "checkout", "--detach", "FETCH_HEAD")
             except git.GitError:
                 raise BenchError(
-                    f"Could not read the branch {self.name} of {without_password(self.remote)}. "
+                    f"Could not read the branch {self.name} of {shown(self.remote)}. "
                     "Check the name, the address and git's credentials."
                 ) from None
             yield folder

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pytensor_bench._explain.reproduction import Reproduction
-from pytensor_bench._revisions.history import is_url, without_password
+from pytensor_bench._revisions.history import is_url
 from pytensor_bench._system import hardware
 from pytensor_bench._system.units import listing
 from pytensor_bench.reports.document import Block, Bullets, Code
@@ -17,10 +17,8 @@ def portable(options: Sequence[str]) -> list[str]:
     for option, value in zip(options[::2], options[1::2], strict=True):
         if option == "--workload" or (option == "--pytest" and value.startswith("/")):
             kept.append((option, Path(value).name))
-        elif option != "--repo":
+        elif option != "--repo" or (is_url(value) and not value.startswith("file:")):
             kept.append((option, value))
-        elif is_url(value) and not value.startswith("file:"):
-            kept.append((option, without_password(value)))
     return list(itertools.chain(*kept))
 
 

@@ -13,6 +13,7 @@ from urllib.parse import quote
 from tabulate import tabulate
 
 from pytensor_bench._system import console
+from pytensor_bench._system.redaction import redacted
 from pytensor_bench._system.storage import write_atomically
 from pytensor_bench._system.units import count
 
@@ -68,7 +69,7 @@ class Report:
     def deliver(self, json_file: Path | None, markdown_file: Path | None) -> None:
         """The files first, so that a closed pipe can't lose them."""
         if json_file:
-            _write(json_file, json.dumps({"format": 1, **self.data}, indent=2))
+            _write(json_file, redacted(json.dumps({"format": 1, **self.data}, indent=2)))
         if markdown_file:
             _write(markdown_file, as_markdown(self.markdown))
         print(as_text(self.terminal), flush=True)
@@ -99,14 +100,14 @@ def _text(block: Block) -> str:
             return block.text
         case Bullets():
             wrapper = textwrap.TextWrapper(100, "- ", "  ", break_long_words=False)
-            return "\n".join(map(wrapper.fill, block.items))
+            return "\n".join(wrapper.fill(redacted(item)) for item in block.items)
         case Link():
             return block.address
         case Code():
             return textwrap.indent(block.text, "  ")
         case Folded():
             return "\n\n".join([f"{block.summary}:", *map(_text, block.blocks)])
-    return textwrap.fill(block, 100, break_long_words=False, break_on_hyphens=False)
+    return textwrap.fill(redacted(block), 100, break_long_words=False, break_on_hyphens=False)
 
 
 def _markdown(block: Block, most_rows: int) -> str:

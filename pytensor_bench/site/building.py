@@ -1,7 +1,6 @@
 """Our pages, written into the folder that asv has published."""
 
 import importlib.resources
-import json
 import math
 import shutil
 from collections import defaultdict
@@ -51,13 +50,6 @@ def build(site: Path, contents: Contents) -> None:
     for name, own in pages.items():
         text = templates.render(name, page=name, **own | {"contents": contents})
         (site / name).write_text(text, "utf-8")
-
-
-def list_histories(folder: Path) -> None:
-    """For html/index.html, which can't look into its folder by itself."""
-    names = sorted(page.parent.name for page in folder.glob("[!.]*/overview.html"))
-    names = [name for name in names if (folder / name / "index.json").exists()]
-    storage.write_atomically(folder / "published.js", f"showHistories({json.dumps(names)});\n")
 
 
 def _copy_assets(site: Path, contents: Contents) -> None:

@@ -79,7 +79,7 @@ class Machine(Measurer):
     def outcome(self, target: Any, series: Series) -> Outcome:
         return self.time(series, target.label)[0]
 
-    def beside_direct(self, commit: str, members: Sequence[Series]) -> dict[str, float]:
+    def beside_direct(self, commit: str, members: Sequence[Series]) -> dict[Series, float]:
         return {}
 
     def checkpoint(self, first: str, last: str) -> Checkpoint:

@@ -62,7 +62,7 @@ class Project:
         """What `merge` does after the shards."""
         ancestry = self.repository.ancestry([*self.other_tips, self.repository.tip])
         selected, now = [self.series[work].name for work in works or self.series], self._now()
-        reviewed = review(store, ancestry, selected, self.accepted)
+        reviewed = review(store, ancestry, selected, self.accepted, self.repository.tip)
         changed = update_alerts(reviewed, _alert, now)
         store.save_watch_state(replace(reviewed.state, ran=now, tip=self.repository.tip))
         return changed

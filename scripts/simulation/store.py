@@ -9,6 +9,7 @@ from typing import Any
 
 from pytensor_bench._model.series import Outcome, Series
 from pytensor_bench._store import listing
+from pytensor_bench._store.copies import copied
 from pytensor_bench._store.merged_file import merged, text_of
 from pytensor_bench._store.records import Notes, Record, notes_after_measuring
 from pytensor_bench._store.result_store import ResultStore
@@ -87,11 +88,10 @@ class MemoryStore(ResultStore):
         return self.files[path][1]
 
     def copy_results(self, source: Record, names: Collection[str], commit: str, date: int) -> None:
-        listed, readings = self.series(), source.readings
-        values = {listed[n]: (readings[n].outcome, readings[n].value or 0) for n in names}
-        self.add(source.machine, commit, values, date)
-        with self.editing(self.files[Path(source.machine, commit)][1]) as notes:
-            notes.copied |= {name: source.notes.copied.get(name, source.commit) for name in names}
+        path = Path(source.machine, commit)
+        new = copied(self.files[source.path][0], source, names, commit, date)
+        is_there = path in self.files
+        self._write(path, merged(self.files[path][0], new, self.known, path) if is_there else new)
 
     def watch_state(self) -> WatchState:
         return replace(self.state, alerts=dict(self.state.alerts))

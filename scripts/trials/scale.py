@@ -31,7 +31,7 @@ from pytensor_bench._cli import conclusion, projects
 from pytensor_bench._cli.options import Options
 from pytensor_bench._jobs import watch
 project = projects.project_for(["main"], Options())
-reviewed = watch.review(project.store, project.ancestry(), (), project.accepted)
+reviewed = watch.review(project.store, project.ancestry(), (), project.accepted, None)
 conclusion.update_alerts(project, reviewed, Options())
 """
 

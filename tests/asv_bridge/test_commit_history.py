@@ -10,8 +10,6 @@ from pytensor_bench._stats.pairs import judge
 from pytensor_bench._store import records
 from scripts.upstream import EXECUTOR, SLOWDOWN, Upstream
 
-pytestmark = pytest.mark.slow
-
 SELECTION = r"overhead\.Exp\.time_c\(True"
 HOSTILE = "<img src=x onerror=alert(1)> $(touch pwned) `x` \x1b[31m"
 
@@ -53,6 +51,7 @@ def stored(shell):
     return {record.commit: record for record in records.read_all(shell.folder / "results/commits")}
 
 
+@pytest.mark.slow
 def test_run_confirms_the_slow_commit_and_goes_past_the_unbuildable_one(shell, history, first_run):
     report = json.loads((shell.folder / "run.json").read_bytes())
     large = [change for change in report["changes"] if (change["ratio"] or 0) > 5]
@@ -66,6 +65,7 @@ def test_run_confirms_the_slow_commit_and_goes_past_the_unbuildable_one(shell, h
     assert "html/commits" in first_run.stdout
 
 
+@pytest.mark.slow
 def test_run_is_not_green_when_its_budget_ends_before_a_slowdown_is_settled(new_shell, history):
     shell = new_shell(str(history.repo.path))
     arguments = "run", history.mended, history.slow, "-b", SELECTION, "--threshold", "100%"
@@ -74,11 +74,13 @@ def test_run_is_not_green_when_its_budget_ends_before_a_slowdown_is_settled(new_
     assert shell.bench(*arguments).returncode == 1
 
 
+@pytest.mark.slow
 def test_the_version_comes_from_the_tags(shell, history, first_run):
     imported = stored(shell)[history.merge].notes.versions["pytensor"]
     assert imported == f"3.1.1+2.g{history.merge[:8]}"
 
 
+@pytest.mark.slow
 def test_a_second_run_measures_nothing_again(shell, history, first_run):
     before = stored(shell)[history.slow].readings
     again = shell.bench("run", history.mended, history.slow, "-b", SELECTION, "--no-confirm")
@@ -86,6 +88,7 @@ def test_a_second_run_measures_nothing_again(shell, history, first_run):
     assert (again.returncode, stored(shell)[history.slow].readings) == (1, before)
 
 
+@pytest.mark.slow
 def test_a_subject_stays_text_on_the_site(shell, history, first_run, browse):
     with browse(shell, "asv.conf.json") as page:
         page.get_by_role("link", name="Overview").click()
@@ -108,6 +111,7 @@ def test_asv_find_names_the_slow_commit_and_publish_then_lists_it(new_shell, his
     assert (entry[0], before, new > 5 * old) == ("overhead.Exp.time_c(True)", None, True)
 
 
+@pytest.mark.slow
 def test_asv_find_goes_past_an_end_that_does_not_build_and_may_store_nothing(new_shell, history):
     shell = new_shell(str(history.repo.path))
     done = shell.asv("find", "--skip-save", f"{history.unbuildable}..main", SELECTION)
@@ -115,6 +119,7 @@ def test_asv_find_goes_past_an_end_that_does_not_build_and_may_store_nothing(new
     assert "does not build" in done.stdout and not stored(shell)
 
 
+@pytest.mark.slow
 def test_asv_find_says_that_nothing_changed_in_a_flat_range(shell, history):
     """A graph's size is exact, so noise decides nothing."""
     done = shell.asv("find", f"{history.mended}..main", r"GraphSize\.track_numba\(.radon")
@@ -122,11 +127,13 @@ def test_asv_find_says_that_nothing_changed_in_a_flat_range(shell, history):
     assert "Greatest" not in done.stdout
 
 
+@pytest.mark.slow
 def test_asv_find_is_not_green_on_a_range_that_it_could_not_time(shell, history):
     done = shell.asv("find", f"{history.merge}..{history.unbuildable}", SELECTION)
     assert (done.returncode, "could not be judged" in done.output) == (2, True)
 
 
+@pytest.mark.slow
 def test_asv_find_does_not_call_a_slowdown_an_improvement(shell, history):
     done = shell.asv("find", "--invert", f"{history.mended}..{history.slow}", SELECTION)
     assert "No improvement found" in done.stdout and "Greatest" not in done.stdout
@@ -143,10 +150,11 @@ def test_asv_find_does_not_call_a_slowdown_an_improvement(shell, history):
 )
 def test_asv_find_names_what_is_wrong_with_its_arguments(shell, arguments, complaint):
     done = shell.asv("find", *arguments)
-    assert (done.returncode, complaint in done.output) == (1, True)
+    assert (done.returncode, complaint in done.output) == (2, True)
     assert "Traceback" not in done.output
 
 
+@pytest.mark.slow
 def test_asv_continuous_sees_it_and_keeps_its_pairs(new_shell, history):
     shell = new_shell(str(history.repo.path))
     done = shell.asv("continuous", "-b", SELECTION, history.mended, history.slow)
@@ -155,6 +163,7 @@ def test_asv_continuous_sees_it_and_keeps_its_pairs(new_shell, history):
     assert (judge(pairs).kind, pairs.threshold) == ("slower", 0.03)
 
 
+@pytest.mark.slow
 def test_asv_continuous_is_not_misled_by_raw_times(new_shell, history):
     """The workload dawdles only under asv's own runner, and only on the head."""
     shell = new_shell(str(history.repo.path))
@@ -176,6 +185,7 @@ def test_asv_continuous_is_not_misled_by_raw_times(new_shell, history):
     assert (raw.returncode, "These are raw times" in raw.stdout) == (1, True)
 
 
+@pytest.mark.slow
 def test_asv_continuous_judges_a_series_that_only_one_side_skips_as_compare_does(new_shell):
     shell = new_shell()
     selection = "--config", "asv.releases.json", "-b", r"Convolution.time_c\(24"
@@ -185,6 +195,7 @@ def test_asv_continuous_judges_a_series_that_only_one_side_skips_as_compare_does
     assert (gained.returncode, "fixed" in gained.stdout) == (0, True)
 
 
+@pytest.mark.slow
 def test_tags_are_stored_by_commit_and_drawn_even_off_the_line(new_shell, history):
     shell = new_shell(str(history.repo.path))
     assert shell.asv("run", "-b", r"\.Exp\.time_direct_numpy\(True", "TAGS").returncode == 0

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from pytensor_bench._store import records
 from pytensor_bench._system import bundle
+from tests import tools
 
 CONFIG = ("--config", "asv.releases.json")
 NUMBA, C = (f"algorithms.Fibonacci.time_{backend}(1000)" for backend in ("numba", "c"))
@@ -89,10 +90,11 @@ def test_a_failed_publish_leaves_the_old_site(shell, new_shell):
     copy = new_shell()
     shutil.copytree(shell.folder, copy.folder, dirs_exist_ok=True)
     (copy.folder / "results/releases/benchmarks.json").unlink()
-    assert copy.bench("publish").returncode == 2
+    assert copy.call("publish").returncode == 2
     assert (copy.folder / "html/releases/overview.html").exists()
 
 
+@pytest.mark.slow
 def test_a_dropped_file_is_tracked_and_each_process_compiles_once(new_shell):
     shell = new_shell()
     shutil.copy(bundle.ROOT / "scripts/self_benchmark/counted.py", shell.folder / "workloads")
@@ -102,6 +104,7 @@ def test_a_dropped_file_is_tracked_and_each_process_compiles_once(new_shell):
     assert stored(shell)["3.1.2"].readings["user.counted.time_c"].value > 0
 
 
+@pytest.mark.slow
 def test_a_missing_dispatch_is_a_failure_and_not_a_silent_skip(new_shell):
     shell = new_shell()
     (shell.folder / "workloads/gap.py").write_text(
@@ -128,17 +131,19 @@ def test_other_hardware_under_the_same_name_is_announced_and_kept_apart(new_shel
     assert [record.machine[:6] for record in stored(shell).values()] == ["bench-"]
 
 
+@pytest.mark.slow
 def test_stock_asv_counts_instructions_or_says_why_not(new_shell):
-    shell = new_shell()
+    shell, valgrind = new_shell(), tools.find("valgrind")
     done = shell.asv("run", *CONFIG, "-b", "Keywords.track_instructions_c", "rel-3.1.2^!")
     reading = stored_alone(shell).readings["overhead.Keywords.track_instructions_c"]
     assert done.returncode == 0
-    if shutil.which("valgrind"):
+    if valgrind:
         assert 5_000 < reading.value < 5_000_000
     else:
         assert reading.outcome.reason == "valgrind is not installed"
 
 
+@pytest.mark.slow
 def test_a_dispatch_series_is_only_in_its_own_librarys_history(shell, new_shell):
     listed = json.loads((shell.folder / "results/releases/benchmarks.json").read_bytes())
     assert not [name for name in listed if name.startswith("dispatch.")]

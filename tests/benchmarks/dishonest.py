@@ -45,7 +45,10 @@ class Awaited(Honest):
     """Honest, but its work ends long after the call returns. It must be timed to its end."""
 
     def direct_jax(self):
+        # JAX reads the option as it first needs a device, so the guard does not see this.
         jax.config.update("jax_cpu_enable_async_dispatch", True)
+        jax.devices()
+        jax.config.update("jax_cpu_enable_async_dispatch", False)
         exp = jax.jit(lambda x: jnp.exp(x) + 0 * jnp.sort(jnp.sin(jnp.arange(1e5) * x[0]))[0])
 
         class Watched:

@@ -1,5 +1,7 @@
 import subprocess
 
+import pytest
+
 PROBE = """
 import sys
 sys.path.append(sys.argv[1])
@@ -12,6 +14,7 @@ for kind, params in (overhead.ManyArguments, ()), (overhead.Exp, (True,)):
 """
 
 
+@pytest.mark.slow
 def test_a_torch_function_carries_no_helpers_of_an_earlier_one(on_release):
     target = on_release("2.26.4")
     command = [target.python, "-c", PROBE, target.sources.benchmarks.parent]

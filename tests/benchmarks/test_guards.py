@@ -1,11 +1,12 @@
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 
 from pytensor_bench._measure.catalogue import Selection
 from pytensor_bench._measure.checks import check
-from pytensor_bench._measure.worker import BrokenError, Worker
+from pytensor_bench._measure.worker import BrokenError, UnfitError, Worker
 from pytensor_bench._model.series import Outcome
 
 
@@ -76,12 +77,25 @@ def test_c_that_falls_back_to_python_is_rejected(target):
         measure(own, series(target, "FallsBackToPython.time_c"))
 
 
+def test_a_scan_whose_cython_does_not_load_is_not_timed_in_python(target, tmp_path):
+    site = shutil.copytree(target.install.site, tmp_path / "site")
+    next(site.glob("pytensor/scan/scan_perform*.so")).write_bytes(b"")
+    [scan] = Selection(patterns=[r"Fibonacci\.time_c\(10\)"]).of(target)
+    with Worker(target) as own, pytest.raises(UnfitError, match=r"scan_perform\.pyx does not load"):
+        own._variables |= dict.fromkeys(["PYTHONPATH", "PYTENSOR_BENCH_SITE"], str(site))
+        measure(own, scan)
+
+
 @pytest.mark.parametrize(
     ("variable", "value", "reason"),
-    [("OMP_NUM_THREADS", "4", "threads are not fixed"), ("PYTENSOR_BENCH_SITE", "/x", "came from")],
+    [
+        ("OMP_NUM_THREADS", "4", "threads are not fixed"),
+        ("PYTENSOR_BENCH_SITE", "/x", "came from"),
+        ("PYTENSOR_FLAGS", "blas__ldflags=-lm", "links a BLAS"),
+    ],
 )
 def test_a_foreign_environment_is_rejected(target, variable, value, reason):
-    with Worker(target) as own, pytest.raises(BrokenError, match=reason):
+    with Worker(target) as own, pytest.raises(UnfitError, match=reason):
         own._variables[variable] = value
         measure(own, series(target, "Honest.time_c"))
 

@@ -10,8 +10,6 @@ import pytest
 from pytensor_bench._measure.catalogue import Selection
 from pytensor_bench._measure.worker import Worker
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture(scope="module")
 def target(on_release):
@@ -36,6 +34,7 @@ def test_a_warm_sample_compiles_nothing(target, backend):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only GNU's g++ takes its linker from PATH")
+@pytest.mark.slow
 def test_a_cold_sample_runs_the_real_compiler_although_the_modules_are_in_our_cache(
     target, tmp_path, monkeypatch
 ):
@@ -49,6 +48,7 @@ def test_a_cold_sample_runs_the_real_compiler_although_the_modules_are_in_our_ca
     assert (tmp_path / "calls").read_text().split().count("-shared") >= modules > 0
 
 
+@pytest.mark.slow
 def test_the_other_stages_give_figures_of_their_kind(target):
     names = r"Import|BuildGraph.*radon|(GraphSize|Rewrite|PeakMemory)\.track_numba.*radon"
     with Worker(target) as worker:

@@ -80,6 +80,7 @@ def test_each_group_has_every_backend_and_its_yardsticks(methods, group, at_leas
     assert all(wanted <= found for found in classes)
 
 
+@pytest.mark.slow
 def test_one_entry_in_the_table_adds_a_backend(on_release):
     target = on_release("3.1.2", [bundle.BENCHMARKS / "user.py"])
     with (target.sources.benchmarks / "backends.toml").open("a") as table:

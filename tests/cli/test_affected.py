@@ -7,8 +7,6 @@ import pytest
 from pytensor_bench._store import records
 from scripts.signature_trial.editing import Edit, append, begin
 
-pytestmark = pytest.mark.slow
-
 FILTERED, TRUSTED = "overhead.Exp.time_c(False)", "overhead.Exp.time_c(True)"
 BOTH = ("-b", r"\.Exp\.time_c")
 TWOFOLD = ("--threshold", "100%")
@@ -63,6 +61,7 @@ def test_compare_times_only_what_differs(shell):
     assert UNUSED in done.stdout
 
 
+@pytest.mark.slow
 def test_with_no_selection_the_whole_suite_is_considered(shell):
     done = shell.report("compare", "main~1", "main", "--affected")
     assert done.returncode == 0 and len(done.data["results"]) > 600
@@ -70,6 +69,7 @@ def test_with_no_selection_the_whole_suite_is_considered(shell):
     assert len(done.stdout.splitlines()) < 8
 
 
+@pytest.mark.slow
 def test_a_workload_file_has_a_signature(shell):
     (shell.folder / "mine.py").write_text(
         "import numpy as np, pytensor.tensor as pt\n"
@@ -80,6 +80,7 @@ def test_a_workload_file_has_a_signature(shell):
     assert rows["user.mine.time_jax"]["identical"]
 
 
+@pytest.mark.slow
 def test_run_gives_every_commit_a_value_and_puts_the_step_on_its_own(shell, repo):
     done = shell.report("run", "main~4", "main~4..main", "--affected", *BOTH, *TWOFOLD)
     [change] = done.data["changes"]
@@ -97,6 +98,7 @@ def test_run_gives_every_commit_a_value_and_puts_the_step_on_its_own(shell, repo
     assert [entry[0] for entry in listed["regressions"]] == [FILTERED]
 
 
+@pytest.mark.slow
 def test_watch_fills_in_the_commits_between_two_nights(shell, repo):
     assert shell.bench("watch", "main~4", "--affected", *BOTH, *TWOFOLD).returncode == 0
     done = shell.report("watch", "main", "--affected", *BOTH, *TWOFOLD)
@@ -106,6 +108,7 @@ def test_watch_fills_in_the_commits_between_two_nights(shell, repo):
     assert all(len(each.readings) == 2 for each in results)
 
 
+@pytest.mark.slow
 def test_stock_asv_draws_a_flat_line_through_identical_code(shell):
     assert shell.asv("run", *BOTH, "main~4..main~1").returncode == 0
     assert shell.asv("publish").returncode == 0
@@ -116,6 +119,7 @@ def test_stock_asv_draws_a_flat_line_through_identical_code(shell):
     assert not any(each.notes.pairs for each in stored(shell).values())
 
 
+@pytest.mark.slow
 def test_bisect_times_no_identical_code_and_explains_by_the_signature(shell, repo):
     report = shell.folder / "bug.md"
     done = shell.report("bisect", "main~4..main", *BOTH, *TWOFOLD, "--markdown", report)

@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import pytest
@@ -67,7 +68,7 @@ def assert_refused(shell, done, *phrases):
     ],
 )
 def test_bad_input_gets_one_error_with_its_cause(shell, arguments, phrases):
-    assert_refused(shell, shell.bench(*arguments.split()), *phrases)
+    assert_refused(shell, shell.call(*arguments.split()), *phrases)
 
 
 def test_without_a_compiler_the_error_says_to_install_one(shell, tmp_path):
@@ -107,5 +108,26 @@ def test_init_never_replaces_a_config_that_was_edited(new_shell):
     edited = "// Mine.\n" + (bundle.ROOT / "asv.conf.json").read_text()
     config.write_text(edited)
     assert shell.bench("init", ".").returncode == 0
-    assert_refused(shell, shell.bench("init", ".", "--repo", "."), "not a git repository")
+    assert_refused(shell, shell.call("init", ".", "--repo", "."), "not a git repository")
     assert config.read_text() == edited
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"results_dir": None},
+        {"html_dir": ""},
+        {"show_commit_url": None},
+        {"branches": "main"},
+        {"repo": 5},
+        {"regressions_thresholds": 0.1},
+    ],
+    ids=str,
+)
+def test_a_setting_of_the_wrong_kind_gets_one_error_that_names_it(new_shell, setting):
+    shell, [name] = new_shell(), setting
+    config = shell.folder / "asv.releases.json"
+    config.write_text(json.dumps(json.loads(config.read_bytes()) | setting))
+    assert_refused(shell, shell.call("run", "3.1.2"), config.name, f'"{name}" is wrong', "Write it")
+    stock = shell.asv("publish", "--config", config.name)
+    assert (stock.returncode, f'"{name}" is wrong' in stock.output) == (2, True)

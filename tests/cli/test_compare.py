@@ -9,6 +9,7 @@ import shutil
 import pytest
 
 from scripts.upstream import EXECUTOR, SLOWDOWN, Upstream
+from tests import tools
 
 EXP, KEYWORDS, UPDATE = (
     "overhead.Exp.time_c(True)",
@@ -64,14 +65,16 @@ def test_in_a_work_tree_uncommitted_work_is_compared_and_nothing_is_written_ther
     assert 1 < row["interval"][0] < row["ratio"] < row["interval"][1]
     assert len(row["samples"]) == len(row["log_ratios"]) >= 3
     assert row["command"] in (reports / "r.md").read_text()
-    listing = shell.bench("list", ".", *shlex.split(row["command"])[-2:])
+    listing = shell.call("list", ".", *shlex.split(row["command"])[-2:])
     assert listing.stdout.split() == [EXP]
 
 
 def test_a_crash_and_a_hang_are_broken_and_cost_only_their_own_rows(shell, repo, edit):
     faults = FAULTS.format(keywords="__import__('os').abort()", update="while True: pass")
-    shell.bench("check", edit(faults), "-b", r"\.Exp\.time_c\(True")
-    done = shell.report("compare", "main", repo.path, *THREE, "--timeout", "20")
+    # Nothing is then left to compile within the timeout.
+    shell.call("check", "main", "--repo", repo.path, *THREE[:2], *THREE[4:])
+    shell.call("check", edit(faults), *ONE[:2])
+    done = shell.report("compare", "main", repo.path, *THREE, "--timeout", "6")
     reasons = {row["benchmark"]: row["reason"] for row in done.data["results"]}
     assert (done.returncode, verdicts(done)) == (
         1,
@@ -153,20 +156,19 @@ def test_a_shallow_clone_is_named_as_the_cause_and_a_detached_worktree_is_no_tro
     shell, repo, tmp_path
 ):
     repo.git("worktree", "add", "--detach", str(tmp_path / "tree"))
-    assert shell.bench("list", tmp_path / "tree", *ONE[:2]).stdout.split() == [EXP]
+    assert shell.call("list", tmp_path / "tree", *ONE[:2]).stdout.split() == [EXP]
     repo.git("-C", str(tmp_path / "tree"), "switch", "--create", "later")
     repo.git("-C", str(tmp_path / "tree"), "commit", "--allow-empty", "--message", "Later")
     repo.git("clone", "--depth=1", "--branch=later", repo.path.as_uri(), str(tmp_path / "shallow"))
     for base in ("HEAD", "HEAD~1"):
-        done = shell.bench("compare", base, "HEAD", "--repo", tmp_path / "shallow")
+        done = shell.call("compare", base, "HEAD", "--repo", tmp_path / "shallow")
         assert (done.returncode, "--unshallow" in done.stderr) == (2, True)
 
 
 @pytest.mark.slow
 def test_a_slowdown_of_a_few_percent_is_called_at_the_default_threshold(shell, edit):
     """In instructions, which the machine's load does not move."""
-    if not shutil.which("valgrind"):
-        pytest.skip("valgrind is not installed")
+    tools.require("valgrind")
     tree = edit("")
     source = (tree / EXECUTOR).read_text()
     call = next(n for n in ast.walk(ast.parse(source)) if getattr(n, "name", "") == "__call__")

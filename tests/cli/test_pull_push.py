@@ -8,8 +8,6 @@ from pytensor_bench._store import records, watch_state
 from pytensor_bench._store.watch_state import Alert, WatchState
 from pytensor_bench.github.branch import Branch
 
-pytestmark = pytest.mark.slow
-
 
 def state_file(shell):
     return watch_state.file_for(shell.folder / "results/commits")
@@ -29,7 +27,7 @@ def test_a_later_push_without_the_alert_neither_drops_it_nor_raises_it_twice(
 
     def share(shell):
         for command in (("push", remote), ("pull", remote), ("issues", "some/one")):
-            assert shell.bench(*command, **github.variables).returncode == 0
+            assert shell.call(*command, **github.variables).returncode == 0
         return [issue["state"] for issue in github["issues"]]
 
     night(second, "2026-01-02")
@@ -39,7 +37,7 @@ def test_a_later_push_without_the_alert_neither_drops_it_nor_raises_it_twice(
     assert list(WatchState.read(state_file(second)).alerts) == ["guilty"]
 
     night(third, "2026-01-03", ["guilty"])
-    third.bench("issues", "some/one", **github.variables)
+    third.call("issues", "some/one", **github.variables)
     assert share(third) == ["open"]
     night(first, "2026-01-04", over="Recovered")
     assert share(first) == share(third) == ["closed"]
@@ -54,7 +52,7 @@ def on_the_branch(shell, made, remote, file, content):
         made.store(place, {"a.B.time_c": lambda _: 1})
     shutil.copytree(made.results.parent, shell.folder / "results")
     night(shell, "2026-01-01", ["guilty"])
-    shell.bench("push", remote)
+    shell.call("push", remote)
     branch = Branch(str(remote), "results")
     with branch.checked_out() as folder:
         path = min(folder.glob(file))
@@ -70,30 +68,30 @@ def on_the_branch(shell, made, remote, file, content):
 def test_a_damaged_file_on_the_branch_is_named_and_the_job_goes_on(new_shell, made, remote, file):
     first, second = new_shell(), new_shell()
     name = on_the_branch(first, made, remote, file, "{")
-    pulled = second.bench("pull", remote)
+    pulled = second.call("pull", remote)
     assert (pulled.returncode, f"results of {remote}, {name} is damaged" in pulled.stderr) == (
         0,
         True,
     )
     assert len(records.read_all(second.folder / "results/commits")) == 2 - ("-" in file)
-    pushed = first.bench("push", remote)
+    pushed = first.call("push", remote)
     assert (pushed.returncode, f"{name} is damaged, and is now" in pushed.stderr) == (0, True)
-    assert second.bench("pull", remote).stderr == ""
+    assert second.call("pull", remote).stderr == ""
     assert len(records.read_all(second.folder / "results/commits")) == 2
     assert list(WatchState.read(state_file(second)).alerts) == ["guilty"]
 
 
 def test_a_newer_file_on_the_branch_is_named_by_its_place_there(shell, made, remote):
     name = on_the_branch(shell, made, remote, "*/state.json", '{"format": 99}')
-    done = shell.bench("pull", remote)
+    done = shell.call("pull", remote)
     assert (done.returncode, f"{remote}, {name} was written by a newer" in done.stderr) == (2, True)
 
 
 def test_a_missing_branch_is_said_to_be_so_and_is_an_error_beside_the_usual_one(shell, remote):
     for name in ("results", "mine"):
-        done = shell.bench("pull", remote, "--branch", name)
+        done = shell.call("pull", remote, "--branch", name)
         assert (done.returncode, f"has no branch {name}" in done.stderr) == (0, True)
     night(shell, "2026-01-01")
-    shell.bench("push", remote)
-    done = shell.bench("pull", remote, "--branch", "typo")
+    shell.call("push", remote)
+    done = shell.call("pull", remote, "--branch", "typo")
     assert (done.returncode, "has no branch typo. It has results" in done.stderr) == (2, True)

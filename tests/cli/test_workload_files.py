@@ -7,8 +7,6 @@ from pytensor_bench._measure.catalogue import Selection
 from pytensor_bench._measure.checks import check
 from pytensor_bench._system import bundle
 
-pytestmark = pytest.mark.slow
-
 GOOD = """\
 import numpy as np
 import pytensor.tensor as pt
@@ -23,6 +21,7 @@ def examples(page):
     return re.findall(r"```python\n(.*?)```", (bundle.ROOT / page).read_text(), re.DOTALL)
 
 
+@pytest.mark.slow
 def test_the_documented_class_passes_every_guard(on_release, tmp_path):
     target = on_release("3.1.2", [bundle.BENCHMARKS / "user.py"])
     example = examples("docs/adding-a-workload.md")[0]
@@ -34,10 +33,11 @@ def test_the_documented_class_passes_every_guard(on_release, tmp_path):
     }
 
 
+@pytest.mark.slow
 def test_backends_times_the_documented_file_and_writes_both_reports(shell):
     (shell.folder / "my graph.py").write_text("\n".join(examples("workloads/README.md")))
     reports = ["--json", "out/b.json", "--markdown", "out/b.md"]
-    done = shell.bench("backends", "3.1.2", "--workload", "my graph.py", *reports)
+    done = shell.call("backends", "3.1.2", "--workload", "my graph.py", *reports)
     [table] = json.loads((shell.folder / "out/b.json").read_bytes())["workloads"]
     rows = {row["implementation"]: row for row in table["rows"]}
     assert (done.returncode, table["workload"], table["best"]) == (
@@ -57,7 +57,7 @@ def test_backends_times_the_documented_file_and_writes_both_reports(shell):
 
 def test_a_file_gets_the_same_guards(shell):
     (shell.folder / "w.py").write_text(GOOD + "keeps = {'Scan'}\n")
-    done = shell.bench("check", "3.1.2", "--workload", "w.py", "--backend", "c", "--json", "c.json")
+    done = shell.call("check", "3.1.2", "--workload", "w.py", "--backend", "c", "--json", "c.json")
     [result] = json.loads((shell.folder / "c.json").read_bytes())["results"]
     assert (done.returncode, result["benchmark"], result["status"]) == (
         1,
@@ -95,18 +95,19 @@ def test_a_file_gets_the_same_guards(shell):
 )
 def test_an_error_in_the_file_is_reported_once_with_its_line(shell, source, complaint):
     (shell.folder / "w.py").write_text(source)
-    done = shell.bench("check", "3.1.2", "--workload", "w.py")
+    done = shell.call("check", "3.1.2", "--workload", "w.py")
     assert done.returncode == 2
     assert done.output.count(f"w.py, {complaint}") == 1
 
 
+@pytest.mark.slow
 def test_a_file_gets_the_packages_that_it_names_and_no_other_file_does(shell):
     def with_package(name):
         return f'# /// script\n# dependencies = ["{name}", "numpy"]\n# ///\nimport tabulate\n{GOOD}'
 
     def checked(source):
         (shell.folder / "w.py").write_bytes(source.replace("\n", "\r\n").encode("utf-8-sig"))
-        return shell.bench("check", "3.1.2", "--workload", "w.py", "--backend", "jax")
+        return shell.call("check", "3.1.2", "--workload", "w.py", "--backend", "jax")
 
     assert checked(with_package("tabulate>=0.9")).returncode == 0
     lacking, unknown = checked(f"import tabulate\n{GOOD}"), checked(with_package("tabulate==0.0.7"))
@@ -118,7 +119,7 @@ def test_a_file_that_fails_only_on_the_head_is_broken_and_on_both_is_at_fault(sh
     for version, code in (("3.1.1", 1), ("0", 2)):
         picky = f"import pytensor\nassert pytensor.__version__ == {version!r}\n"
         (shell.folder / "w.py").write_text(GOOD + picky)
-        done = shell.bench("compare", "3.1.1", "3.1.2", "--workload", "w.py", "--backend", "jax")
+        done = shell.call("compare", "3.1.1", "3.1.2", "--workload", "w.py", "--backend", "jax")
         assert done.returncode == code and "line 8: AssertionError" in done.output
 
 

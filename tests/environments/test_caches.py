@@ -103,11 +103,13 @@ def test_shrinking_keeps_what_the_last_job_used(tmp_path, monkeypatch, shell):
     for kind in ("stacks", "extensions"):
         cache.entry(kind, "used", lambda _: None)
         os.utime(cache.entry(kind, "idle", lambda _: None) / ".complete", (1, 1))
-    (tmp_path / "objects").mkdir()
+    objects = tmp_path / "objects" / cache.digest("a stack")
+    objects.mkdir(parents=True)
     for age, name in enumerate(("idle", "used")):
-        with (tmp_path / "objects" / name).open("wb") as file:
+        with (objects / name).open("wb") as file:
             file.truncate(housekeeping.FILES["objects"][1] // 10)
         os.utime(file.name, (age, age))
     assert shell.bench("cache", "--shrink").returncode == 0
     left = {str(path.relative_to(tmp_path)) for path in tmp_path.glob("*/????")}
-    assert left == {"stacks/used", "extensions/used", "extensions/idle", "objects/used"}
+    assert left == {"stacks/used", "extensions/used", "extensions/idle"}
+    assert [path.name for path in objects.iterdir()] == ["used"]

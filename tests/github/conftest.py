@@ -1,14 +1,15 @@
-import os
-import shutil
-
 import pytest
 
+from tests import tools
 from tests.github.hub import Hub
 
 
+@pytest.fixture(scope="session")
+def act():
+    """Before `github`, which takes PATH as it then is."""
+    tools.require("act")
+
+
 @pytest.fixture
-def new_hub(tmp_path, github):
-    if not shutil.which("act"):
-        assert not (os.environ.get("CI") and shutil.which("micromamba")), "act was not installed"
-        pytest.skip("act is not on PATH, and there was no micromamba to fetch it")
+def new_hub(act, tmp_path, github):
     return lambda keeps=(): Hub(tmp_path, github.variables, keeps)

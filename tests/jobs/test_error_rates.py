@@ -6,11 +6,13 @@ from scripts.simulation.machine import PROCESSES
 from scripts.simulation.rates import has_alert
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("process", PROCESSES)
 def test_two_percent_alerts_in_at_most_one_month_in_twenty(process):
     assert sum(has_alert(30, process, seed, ratio=1.02) for seed in range(20)) <= 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("process", PROCESSES)
 def test_ten_years_worth_of_flukes_in_the_first_pairs_raise_nothing(process):
     """However many series there are, the verdict rule allows a fluke in one night of a hundred."""

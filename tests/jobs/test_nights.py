@@ -78,6 +78,7 @@ TestNights.settings = settings(
 )
 
 
+@pytest.mark.slow
 def test_a_year_of_nights():
     year = play(0)
     assert year.exact_nights > 150
@@ -85,9 +86,10 @@ def test_a_year_of_nights():
 
 
 @pytest.mark.slow
-@pytest.mark.xfail(raises=AssertionError, strict=True, reason="a closed alert opens again")
-def test_a_year_that_raises_an_alert_twice():
-    play(26)
+@pytest.mark.parametrize("seed", [26, 101, 1020])
+def test_the_years_that_hide_a_cure_raise_no_alert_twice(seed):
+    year = play(seed)
+    assert set(year.project.store.state.alerts) == year.guilty
 
 
 @pytest.mark.parametrize(

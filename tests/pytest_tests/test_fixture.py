@@ -5,8 +5,6 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.slow
-
 CONFTEST = """
 import os
 
@@ -49,6 +47,7 @@ def checked(shell):
     return by_test(done)
 
 
+@pytest.mark.slow
 def test_what_pytest_would_pass_is_ok(checked):
     assert sorted(name for name, row in checked.items() if row["status"] == "ok") == sorted(PASSING)
     assert "test_that_is_no_benchmark" not in checked
@@ -66,16 +65,19 @@ def test_what_pytest_would_pass_is_ok(checked):
         ("test_needs_a_package", "skipped", "mlx"),
     ],
 )
+@pytest.mark.slow
 def test_a_test_that_gives_no_number_says_why_and_costs_only_itself(checked, test, status, reason):
     assert checked[test]["status"] == status and reason in checked[test]["reason"]
 
 
+@pytest.mark.slow
 def test_every_process_gets_the_same_draws_and_each_generator_its_own(shell, checked):
     alone = shell.report("check", "3.1.1", "--pytest", "mine/test_cases.py::test_draws")
     draws = by_test(alone)["test_draws"]["reason"]
     assert draws == checked["test_draws"]["reason"] and len(set(draws.split())) == 5
 
 
+@pytest.mark.slow
 def test_the_tests_hold_when_they_are_timed_and_a_new_default_backend_is_noted(shell):
     selected = "result|Pedantic|settings|awaited|wrong"
     arguments = "--pytest", "mine", "-b", selected, "--budget", "1s", "--threshold", "1000%"
@@ -112,7 +114,7 @@ def test_bad_input_gets_one_error(shell, arguments, complaint):
     }.items():
         (shell.folder / "bad" / name).parent.mkdir(parents=True, exist_ok=True)
         (shell.folder / "bad" / name).write_text(text)
-    done = shell.bench("list", "3.1.2", "--pytest", *arguments)
+    done = shell.call("list", "3.1.2", "--pytest", *arguments)
     assert (done.returncode, done.stdout, done.stderr.count("error:")) == (2, "", 1)
     assert complaint in " ".join(done.stderr.split())
 
@@ -120,5 +122,5 @@ def test_bad_input_gets_one_error(shell, arguments, complaint):
 def test_a_file_from_windows_is_listed_as_a_clean_one(shell):
     text = "\ufeff# é\r\ndef test_a(benchmark):\r\n    benchmark(int)\r\n"
     (shell.folder / "test saved.py").write_bytes(text.encode())
-    done = shell.bench("list", "3.1.2", "--pytest", "test saved.py")
+    done = shell.call("list", "3.1.2", "--pytest", "test saved.py")
     assert done.stdout == "pytest.test_saved.test_a.track_time\n"

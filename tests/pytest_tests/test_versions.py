@@ -61,3 +61,8 @@ def version(folder, monkeypatch, old="", new=""):
 def test_a_version_follows_what_the_test_uses(tmp_path, monkeypatch, old, new, is_new):
     assert old in "".join(FILES.values())
     assert (version(tmp_path, monkeypatch) != version(tmp_path, monkeypatch, old, new)) == is_new
+
+
+def test_a_test_that_names_jax_has_the_revision_of_its_calls(tmp_path, monkeypatch):
+    assert version(tmp_path, monkeypatch, "n * SCALE", "'JAX'").endswith("+jax2")
+    assert "+" not in version(tmp_path, monkeypatch)

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from pytensor_bench._system.redaction import without_login
 from pytensor_bench._system.units import quantity
 from pytensor_bench.reports.document import Table, as_markdown, as_text
 
@@ -15,7 +16,9 @@ def test_any_text_stays_the_text_of_one_markdown_cell(text):
     tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(page)
     *_, cell, last = (token.children for token in tokens if token.type == "inline")
     assert {child.type for child in cell} <= {"text"}
-    assert "".join(c.content for c in cell).replace("\u200b", "") == " ".join(text.split())
+    assert "".join(c.content for c in cell).replace("\u200b", "") == " ".join(
+        without_login(text).split()
+    )
     assert last[0].content == "last"
 
 

@@ -61,6 +61,15 @@ def test_a_copy_names_where_it_was_measured_and_never_replaces_a_measurement(mad
     assert Record.of(one, path).notes.signatures == {NAME: "a"}
 
 
+@pytest.mark.parametrize("machine", ["made-up", "another"])
+def test_a_failure_that_was_measured_outranks_a_copy(made, machine):
+    first = Record.read(made.store(0, {NAME: lambda _: 1}))
+    made.store(1, {NAME: lambda _: None}, machine=machine)
+    ResultStore(made.results).copy_results(first, {NAME}, made.commits[1], 0)
+    point = made.timeline().points[NAME][made.commits[1]]
+    assert (point.reading.outcome.status, point.is_copy) == ("broken", False)
+
+
 @pytest.mark.parametrize("changes_at", [[200], [3, 200, 290]])
 def test_a_search_times_only_across_changes_of_signature(changes_at):
     history = MadeUp({200: 2.0}, 298)

@@ -8,6 +8,8 @@ from playwright.sync_api import expect
 from scripts.signature_trial.editing import Edit, begin
 from tests.site.made_up import click, drawn
 
+pytestmark = pytest.mark.slow
+
 SERIES, SLEEP = "overhead.Exp.time_c(False)", "__import__('time').sleep(0.003)"
 
 

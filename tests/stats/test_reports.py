@@ -10,6 +10,10 @@ from scripts.calibration._simulation import CALLS, PROCESSES, report
 
 # By the number of rows.
 REPORTS = {1: 100, 5: 20, 40: 2, 400: 1}
+# Two speeds are the hardest case for the rule.
+EACH_PROCESS = pytest.mark.parametrize(
+    "process", [pytest.param(p, marks=[pytest.mark.slow] * (p != "bimodal")) for p in PROCESSES]
+)
 
 
 def over_the_grid(count, process, reports):
@@ -18,13 +22,13 @@ def over_the_grid(count, process, reports):
     return found, [rows for rows, _ in cells for _ in range(reports[rows])]
 
 
-@pytest.mark.parametrize("process", PROCESSES)
+@EACH_PROCESS
 def test_at_most_one_report_in_a_hundred_alarms_on_no_change(process):
     alarms, reports = over_the_grid(_simulation.false_alarms, process, REPORTS)
     assert alarms <= len(reports) / 100
 
 
-@pytest.mark.parametrize("process", PROCESSES)
+@EACH_PROCESS
 def test_twice_the_threshold_is_unchanged_at_most_once_in_two_hundred(process):
     hidden, reports = over_the_grid(_simulation.hidden, process, {1: 40, 5: 8, 40: 2})
     assert hidden <= sum(reports) / 200

@@ -7,7 +7,9 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+from pytensor_bench._analysis import changes
 from pytensor_bench._analysis.timeline import Timeline
+from pytensor_bench._jobs import keep
 from pytensor_bench._model.finding import Finding
 from pytensor_bench._model.series import Outcome, Series
 from pytensor_bench._stats.pairs import Pairs
@@ -158,10 +160,40 @@ def test_one_hardware_lands_under_one_name_whatever_each_workspace_calls_it(shar
     assert in_fixed_order([one, other]) == in_fixed_order([other, one])
 
 
+def test_six_pairs_that_confirm_a_slowdown_outlive_nine_others(made, tmp_path):
+    name, base = "a.B.time_c", made.commits[0]
+    six, nine = [0.4 + n / 1e3 for n in range(6)], [n / 1e3 for n in range(9)]
+    made.store(0, {name: lambda _: 1})
+    for folder, log_ratios in (("six", six), ("five of them", six[:5]), ("nine", nine)):
+        record = Record.read(made.store(1, {name: lambda _: 1}))
+        record.notes.add_pairs(base, name, Pairs("1", 0.005, False, log_ratios))
+        record.save_notes()
+        merge(made.results, tmp_path / folder)
+    for folder in ("five of them", "six", "nine", "six"):
+        merge(tmp_path / folder, made.results)
+    kept = Record.read(record.path).notes.all_pairs(base, name)
+    assert [each.log_ratios for each in kept] == [six, nine]
+    assert [step.verdict for step in changes.trends(made.timeline())[name].steps] == ["slower"]
+
+
+def test_asvs_commands_add_their_pairs_and_replace_none(made):
+    name, (base, head) = "a.B.time_c", made.commits[:2]
+    path = made.store(1, {name: lambda _: 1})
+    for across_eras, log_ratios in ((False, [0.1]), (False, [0.2]), (True, [0.3])):
+        new = {listing.described(name, "1"): Pairs("1", 0.005, across_eras, log_ratios)}
+        keep.add_pairs(made.results, "made-up", base, head, new)
+    kept = Record.read(path).notes.all_pairs(base, name)
+    assert [each.log_ratios for each in kept] == [[0.1, 0.2], [0.3]]
+
+
 CELLS = st.sampled_from([None, float("nan"), 1.0, 2.0])
 STATUSES = st.sampled_from([None, "ok", "broken", "skipped", "unmeasured"])
 PAIRS = st.builds(
-    Pairs, st.sampled_from("12"), st.just(0.01), st.just(False), st.lists(st.just(0.1), max_size=2)
+    Pairs,
+    st.sampled_from("12"),
+    st.just(0.01),
+    st.just(False),
+    st.lists(st.sampled_from([0.1, 0.2]), max_size=2),
 )
 ALERTS = st.builds(
     Alert,
@@ -228,5 +260,9 @@ def test_merging_gives_the_same_files_in_any_order_in_any_grouping_and_again(dra
         assert joined("grouped", [sources[0], Path(scratch, "rest/commits")]) == first
         assert joined("first", sources) == first
         [merged] = records.read_all(Path(scratch, "first/commits"))
-        has_any = any("ops" in document[records.KEY] for _, document, _ in drawn)
+        has_any = any(document[records.KEY]["ops"] for _, document, _ in drawn)
+        for _, document, _ in drawn:
+            for name, pairs in Notes.of(document, Path()).pairs.get("base", {}).items():
+                kept = merged.notes.all_pairs("base", name)
+                assert any(each == pairs or each.goes_on_from(pairs) for each in kept)
         assert bool(merged.notes.ops) == bool(merged.notes.code) == has_any

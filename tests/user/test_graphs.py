@@ -12,8 +12,6 @@ from benchmarks.harness._user import draws
 from pytensor_bench._measure.catalogue import Selection
 from pytensor_bench._measure.worker import BrokenError, Worker
 
-pytestmark = pytest.mark.slow
-
 HERE = Path(__file__).parent
 CPU = [word for name in ("c", "numba", "jax") for word in ("--backend", name)]
 # An Op that is right in Python, and has the given body on JAX.
@@ -51,6 +49,7 @@ WRONG = {
 }
 
 
+@pytest.mark.slow
 def test_every_kind_of_graph_is_measured_on_each_backend(shell):
     files = [word for path in sorted(HERE.glob("graphs/*.py")) for word in ("--workload", path)]
     done = shell.report("check", "3.1.2", *files, *CPU)
@@ -58,6 +57,7 @@ def test_every_kind_of_graph_is_measured_on_each_backend(shell):
     assert (len(done.rows), others) == (27, {"user.sparse_product.time_jax": "skipped"})
 
 
+@pytest.mark.slow
 def test_backends_passes_shared_data_to_the_unwrapped_call_and_has_none_with_updates(shell):
     source = (HERE / "graphs/descent.py").read_text()
     (shell.folder / "loss.py").write_text(source.replace("updates =", "unused ="))
@@ -72,6 +72,7 @@ def test_backends_passes_shared_data_to_the_unwrapped_call_and_has_none_with_upd
 
 
 @pytest.mark.parametrize(("backend", "count"), [("jax", 40), ("numba", 10), ("c", 5)])
+@pytest.mark.slow
 def test_no_generated_graph_is_falsely_rejected(on_release, tmp_path, backend, count):
     """MORE_GRAPHS=10 tries ten times as many."""
     shutil.copy(HERE / "generated.py", tmp_path)
@@ -128,6 +129,7 @@ def test_values_reach_the_function_with_their_strides(on_release, tmp_path):
     ],
     ids=["heavy tails", "rare", "one draw for all", "an atom that is rounded"],
 )
+@pytest.mark.slow
 def test_two_sets_of_draws_from_one_distribution_never_differ(draw):
     rng = np.random.default_rng(0)
     assert not any(draws.differ(draw(rng) * 1.0, draw(rng) * 1.0, 1e-8) for _ in range(200))

@@ -53,7 +53,8 @@ def test_a_new_name_keeps_the_history_and_new_data_or_a_neighbour_starts_one(she
         version, is_announced = measured(shell)
         assert is_announced and version not in versions
         versions.add(version)
-    assert listed(shell)["user.mine.compile.track_c"]["version"].endswith(version.partition(".")[2])
+    work = version.partition(".")[2].removesuffix("+jax2")
+    assert listed(shell)["user.mine.compile.track_c"]["version"].endswith(work)
 
 
 def test_results_from_before_the_work_was_looked_at_go_on(shell, folder):
@@ -66,7 +67,8 @@ def test_results_from_before_the_work_was_looked_at_go_on(shell, folder):
     }
     del old["user.mine.time_c"]["pytensor_bench"]
     (shell.folder / "results/releases/benchmarks.json").write_text(json.dumps(old))
-    assert measured(shell) == ("1.88a8d305d49e", False)
+    assert measured(shell) == ("1.88a8d305d49e+jax2", False)
+    assert listed(shell)["user.mine.time_c"]["version"] == "1.88a8d305d49e"
 
 
 def test_stock_asv_tracks_a_files_compiling_and_memory(shell, folder):

@@ -13,7 +13,7 @@ from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
-from .. import profiling
+from .. import profiling, settings
 from .._signature.outline import digest
 from ..batches import Batches
 from ..errors import Rejected, Skipped
@@ -77,6 +77,7 @@ class Run:
 
     def verify(self) -> None:
         result = self._as_the_test(self.call.result)
+        settings.verify()
         self._call = None
         self._test.switch(result)
         if self._session.trouble:

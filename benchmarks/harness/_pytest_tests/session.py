@@ -10,6 +10,7 @@ from .. import guards
 from .._seeding import seeded
 from ..errors import Rejected, Skipped, describe
 from ..libraries import pytest
+from ..settings import require_variables
 from . import settings
 from .files import OwnFiles
 
@@ -44,7 +45,7 @@ class Session:
         # First, so that nothing beside the tests can take its place.
         importlib.import_module("pytensor")
         guards.revision_is_the_labelled_one()
-        guards.environment_is_ours()
+        require_variables()
         arguments = [self._argument, f"--rootdir={self._root}", *_OPTIONS, *options]
         arguments += [] if fixture else ["--collect-only", "--no-summary"]
         with settings.Variables() as variables, seeded(), self.files.imported_anew():

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from .._signature.outline import digest, without_docstrings
+from .._table import ENTRIES, revision_of
 from .._user.syntax import portable_dump
 from .files import OwnFiles
 
@@ -45,7 +46,10 @@ class Versions:
             if statements := definitions.get(name):
                 texts.add(portable_dump(statements))
                 waiting += [each for s in statements for each in _named_in(s, path, files)]
-        return digest("\n".join(sorted(texts)))[:12]
+        text = "\n".join(sorted(texts))
+        # A test does not say which backend it times, but its source has to name it.
+        named = (name for name in ENTRIES if name in f"{item.path.name} {text}".lower())
+        return digest(text)[:12] + "".join(map(revision_of, named))
 
     def _definitions(self, path: Path) -> _Definitions:
         if path not in self._read:

@@ -127,14 +127,20 @@ class Modules:
 
     def _loaded(self, linker: Any, key: str) -> Any:
         stored = self._store / key
-        if not stored.exists():
+        mark = stored.with_suffix(".digest")
+        if not (stored.exists() and mark.exists() and mark.read_bytes() == _digest_of(stored)):
             folder = tempfile.mkdtemp(dir=sys.modules["pytensor"].config.compiledir)
             self._store.mkdir(parents=True, exist_ok=True)
             draft = stored.with_suffix(f".{os.getpid()}")
             shutil.copy(self._compile(linker, folder).__file__, draft)
+            mark.write_bytes(_digest_of(draft))
             draft.replace(stored)
         name = linker.get_dynamic_module().code_hash
         loader = importlib.machinery.ExtensionFileLoader(name, str(stored))
         return loader.create_module(
             importlib.machinery.ModuleSpec(name, loader, origin=str(stored))
         )
+
+
+def _digest_of(module: Path) -> bytes:
+    return digest(module.read_bytes()).encode()

@@ -19,6 +19,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from .._user import script
 from ..backends import Backend
 from ..errors import Skipped, describe
 from .outline import Outline, digest
@@ -44,18 +45,33 @@ class Forks:
 
     def run(self) -> None:
         self._files = {name: self.folder / f"{n}.json" for n, name in enumerate(self.recipes)}
-        with tempfile.TemporaryDirectory() as scratch:
-            self._probe = Probe(self.outline, Path(scratch), self.modules)
-            self._fork([(list(self.recipes), partial(self._with_pytensor, scratch))], 1)
+        files = {each.file for each in self.recipes.values() if each.file}
+        notes = {file: self.folder / f"variables-{n}" for n, file in enumerate(files)}
+        self._fork((([], partial(self._note_variables, *e)) for e in notes.items()), self.cores)
+        by_variables = defaultdict(list)
+        for name, recipe in self.recipes.items():
+            note = notes[recipe.file] if recipe.file else None
+            by_variables[note.read_bytes() if note and note.exists() else b"{}"].append(name)
+        for variables, names in by_variables.items():
+            with tempfile.TemporaryDirectory() as scratch:
+                self._probe = Probe(self.outline, Path(scratch), self.modules)
+                job = partial(self._with_pytensor, scratch, json.loads(variables), names)
+                self._fork([(names, job)], 1)
 
-    def _with_pytensor(self, scratch: str) -> None:
+    def _note_variables(self, file: Path, note: Path) -> None:
+        with self._time_limit():
+            note.write_text(json.dumps(script.variables_set(file), sort_keys=True), "ascii")
+
+    def _with_pytensor(self, scratch: str, variables: dict[str, str], names: list[str]) -> None:
+        os.environ.update(variables)
         # PyTensor leaves a file for each function that it generates.
         tempfile.tempdir = scratch
         with self._time_limit():
             self._probe.import_pytensor()
             self._probe.watch_functions()
         groups: dict[tuple[Backend | None, tuple[str, ...]], list[str]] = defaultdict(list)
-        for name, recipe in self.recipes.items():
+        for name in names:
+            recipe = self.recipes[name]
             groups[None if recipe.stage else recipe.backend, recipe.imports].append(name)
         jobs = [(own, partial(self._with_backend, *key, own)) for key, own in groups.items()]
         # The second loads its library while the first one's series keep the cores busy.

@@ -44,6 +44,8 @@ class Recipe:
     program: Callable[[], Callable[[], object]] | None = None
     # Modules that its case would import. One process imports them for all such recipes.
     imports: tuple[str, ...] = ()
+    # A user's file, which may set variables before it imports PyTensor.
+    file: Path | None = None
 
 
 class Probe:
@@ -63,7 +65,11 @@ class Probe:
 
     def import_pytensor(self) -> None:
         # Empty caches, so that what runs does not depend on what has run before.
-        os.environ["PYTENSOR_FLAGS"] = f"base_compiledir={shlex.quote(str(self._scratch))}"
+        flags = (
+            os.environ.get("PYTENSOR_FLAGS"),
+            f"base_compiledir={shlex.quote(str(self._scratch))}",
+        )
+        os.environ["PYTENSOR_FLAGS"] = ",".join(filter(None, flags))
         os.environ["NUMBA_CACHE_DIR"] = str(self._scratch / "numba")
         self.modules.watch_compiler()
         self.generated.watch()

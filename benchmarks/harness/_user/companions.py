@@ -8,7 +8,7 @@ from .graph import UserGraph
 from .leapfrog import Leapfrog
 from .models import ModelGraph
 
-_COLD = {"caches": "cold", "needs_first_run": False}
+_COLD = {"caches": "cold", "needs_first_run": False, "revision": 2}
 # The settings of each one's stage.
 METRICS: dict[str, dict[str, Any]] = {
     "compile": {"__doc__": "From `pytensor.function` to the first result, from cold.", **_COLD},

@@ -28,6 +28,7 @@ ARGUMENTS = ("updates", "givens")
 FUNCTIONS = ("build", "build_model", *DIRECT)
 KNOWN_NAMES = (*_SETTINGS, *ARGUMENTS, *FUNCTIONS)
 _METADATA = re.compile(r"^# /// script\s*$(.*?)^# ///\s*$", re.MULTILINE | re.DOTALL)
+_CONFIGURING = re.compile(r"\bPYTENSOR_FLAGS\b|\bconfig\.(mode|optimizer\w*) = ")
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class Declarations:
     # The layers that the host must install.
     packages: tuple[str, ...]
     has_own_revision: bool
+    # Whether it, or a module beside it, sets PyTensor's flags or chooses the rewrites.
+    has_configuration: bool
 
 
 def of(path: Path) -> Declarations:
@@ -58,14 +61,17 @@ def of(path: Path) -> Declarations:
             f"skips must map any of {', '.join(BACKENDS)} to a reason"
         )
     settings["skips"] = [Skip(name, why) for name, why in skips.items()]
-    named, imported = _requirements(path), set(_imports(path, set()))
+    own: dict[Path, ast.Module] = {}
+    named, imported = _requirements(path), set(_imports(path, own))
     needs_pymc = "build" not in lines or any(n.startswith("pymc") for n in (*imported, *named))
     packages = ("pymc",) * needs_pymc + tuple(f"with {text}" for text in named)
     digest = hashlib.sha256(portable_dump(without_remarks(tree)).encode()).hexdigest()[:12]
     # Results from when these were ignored are of other work.
     suffix = "".join(f"+{name}" for name in ARGUMENTS if name in defined)
     settings["revision"] = f"{settings.get('revision', digest)}{suffix}"
-    return Declarations(settings, lines, packages, "revision" in defined)
+    return Declarations(
+        settings, lines, packages, "revision" in defined, any(map(_configures, own.values()))
+    )
 
 
 def parsed(path: Path) -> ast.Module:
@@ -74,6 +80,10 @@ def parsed(path: Path) -> ast.Module:
     except (SyntaxError, ValueError) as error:
         line, problem = getattr(error, "lineno", 1) or 1, getattr(error, "msg", error)
         raise WorkloadFileError(f"{path}, line {line}: SyntaxError: {problem}") from None
+
+
+def _configures(tree: ast.Module) -> bool:
+    return bool(_CONFIGURING.search(ast.unparse(without_remarks(tree))))
 
 
 def _top_level(tree: ast.Module) -> dict[str, ast.stmt]:
@@ -125,11 +135,11 @@ def _requirements(path: Path) -> list[str]:
     )
 
 
-def _imports(path: Path, seen: set[Path], folder: Path | None = None) -> Iterator[str]:
+def _imports(path: Path, seen: dict[Path, ast.Module], folder: Path | None = None) -> Iterator[str]:
     """The packages that it names, and those that its neighbours name."""
-    seen.add(path)
+    seen[path] = parsed(path)
     folder = folder or path.parent
-    for node in ast.walk(parsed(path)):
+    for node in ast.walk(seen[path]):
         modules = [each.name for each in node.names] if isinstance(node, ast.Import) else []
         modules += [node.module or ""] if isinstance(node, ast.ImportFrom) else []
         for name in filter(None, (module.partition(".")[0] for module in modules)):

@@ -1,7 +1,6 @@
 """A graph's answer by each Op's Python code, and how far a right answer may lie from it."""
 
 import contextlib
-import importlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,14 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from .. import compat
 from ..arrays import copy_of
 from ..libraries import pytensor
 from .built import Built
 from .results import as_array
 
 _NOISY_RUNS = 4
-# They change how a value is computed, and not which.
-_LEFT_OUT = ("inplace", "fusion", "cxx_only", "BlasOpt")
 # None for a result that is no array, such as a generator.
 Answer = list[np.ndarray | None]
 
@@ -130,11 +128,9 @@ class Reference:
     @cached_property
     def _function(self) -> Any:
         built = self._built
-        machine = importlib.import_module("pytensor.link.vm").VMLinker
-        linker = machine(use_cloop=False, c_thunks=False, callback=self._after_node)
-        mode = pytensor.compile.mode.Mode(linker, "fast_run" if self._is_rewritten else None)
+        mode = compat.python_mode(self._is_rewritten, callback=self._after_node)
         if self._is_rewritten:
-            mode = mode.including(*built.graph.including).excluding(*_LEFT_OUT, *self._excluding)
+            mode = mode.including(*built.graph.including).excluding(*self._excluding)
         stand_ins = {each: each.type() for each in (*built.shared, *built.generators)}
         inputs = [*built.inputs, *stand_ins.values()]
         return pytensor.function(

@@ -1,8 +1,8 @@
 """Running a user's file: in its folder, beside its neighbours, and with the same draws."""
 
 import contextlib
-import importlib
 import os
+import subprocess
 import sys
 import traceback
 import types
@@ -11,55 +11,54 @@ from pathlib import Path
 from typing import Any
 
 from .._seeding import seeded
-from ..errors import WorkloadFileError, describe
-from ..libraries import pytensor
+from ..errors import Unfit, WorkloadFileError, describe
+from . import configuration
 
-_MODULE, _FLAGS = "workload", "PYTENSOR_FLAGS"
+_MODULE = "workload"
 
 
 def run(path: Path) -> dict[str, Any]:
-    """Return what it defines."""
-    # First, so that a revision which can't be imported is not taken for a fault of the file's.
-    importlib.import_module("pytensor.tensor")
-    contents, flags = _run_once(path)
-    if not flags:
-        return contents
-    # PyTensor read the variable when it was imported, which was before the file set it.
+    """Return what it defines. It is the first to import PyTensor, so that its flags hold."""
+    # A real module, since PyTensor pickles an Op to find its compiled code again.
+    module = sys.modules[_MODULE] = types.ModuleType(_MODULE)
+    module.__file__ = str(path)
     with running(path):
-        for name, value in flags.items():
-            getattr(pytensor.config, name)
-            setattr(pytensor.config, name, value)
-    return _run_once(path)[0]
+        exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+    return vars(module)
+
+
+def variables_set(path: Path) -> dict[str, str]:
+    """By the time that it imports PyTensor. The process is of no other use afterwards."""
+    before = dict(os.environ)
+    sys.modules["pytensor"] = None  # type: ignore[assignment]
+    with contextlib.suppress(Exception):
+        run(path)["build"]()
+    return dict(os.environ.items() - before.items())
 
 
 @contextlib.contextmanager
 def running(path: Path, line: int = 1, salt: str = "") -> Iterator[None]:
-    """Any error is the file's, at that line unless its traceback shows a better one."""
+    """An error is the file's, at that line unless its traceback shows a better one."""
     # Appended, so that nothing beside the file can take a measured package's place.
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))
+    ours = dict(os.environ)
     try:
-        with contextlib.chdir(path.parent), seeded(salt):
+        with contextlib.chdir(path.parent), seeded(salt), configuration.watched():
             yield
-    except WorkloadFileError:
+    except (WorkloadFileError, Unfit):
         raise
     except (Exception, SystemExit) as error:
+        if "pytensor" not in sys.modules and not _can_import_pytensor(ours):
+            raise
         frames = traceback.extract_tb(error.__traceback__)[::-1]
         own = next((each.lineno for each in frames if each.filename == str(path)), line)
         raise WorkloadFileError(f"{path}, line {own}: {describe(error)}{_advice(error)}") from error
 
 
-def _run_once(path: Path) -> tuple[dict[str, Any], dict[str, str]]:
-    # A real module, since PyTensor pickles an Op to find its compiled code again.
-    module = sys.modules[_MODULE] = types.ModuleType(_MODULE)
-    module.__file__ = str(path)
-    ours = os.environ.setdefault(_FLAGS, "")
-    with running(path):
-        exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
-    theirs, os.environ[_FLAGS] = os.environ.get(_FLAGS, ""), ours
-    parse = importlib.import_module("pytensor.configparser").parse_config_string
-    added = parse(theirs).items() - parse(ours).items()
-    return vars(module), {n: v for n, v in added if n not in ("base_compiledir", "device")}
+def _can_import_pytensor(variables: dict[str, str]) -> bool:
+    """Without the file's flags. If not, the revision is at fault."""
+    return not subprocess.call([sys.executable, "-c", "import pytensor.tensor"], env=variables)
 
 
 def _advice(error: BaseException) -> str:
