@@ -1,7 +1,6 @@
 """What can be said of the shipped YAML without running it."""
 
 import inspect
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from tests import tools
 from tests.github import stand_ins
 from tests.github.hub import SHIPPED
 
@@ -16,9 +16,7 @@ WORKFLOWS = [path for path in SHIPPED if path.name != "action.yml"]
 
 
 def test_actionlint_finds_nothing():
-    if not shutil.which("actionlint"):
-        pytest.skip("actionlint is not on PATH, and there was no micromamba to fetch it")
-    assert subprocess.call(["actionlint", *WORKFLOWS]) == 0
+    assert subprocess.call([tools.require("actionlint"), *WORKFLOWS]) == 0
 
 
 def test_zizmor_finds_nothing():
@@ -29,14 +27,15 @@ def test_zizmor_finds_nothing():
 def test_every_job_has_a_pinned_image_and_a_bound(path):
     workflow = yaml.safe_load(path.read_text())
     assert workflow["concurrency"]["group"] and "-latest" not in path.read_text()
-    assert all(job["timeout-minutes"] for job in workflow["jobs"].values())
+    # A job that calls a workflow has that one's bound.
+    assert all(job.get("timeout-minutes") or job["uses"] for job in workflow["jobs"].values())
 
 
 @pytest.mark.parametrize("path", SHIPPED, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_the_stand_ins_know_every_input_that_is_given(path):
     document = yaml.safe_load(path.read_text())
     for job in document.get("jobs", {"": document.get("runs")}).values():
-        for step in job["steps"]:
+        for step in job.get("steps", ()):
             if (name := step.get("uses", "").partition("@")[0]).startswith("actions/"):
                 known = inspect.signature(stand_ins.ACTIONS[name]).parameters
                 assert set(step.get("with", ())) <= set(map(stand_ins.spelt, known))
