@@ -95,11 +95,16 @@ def clear(kinds: list[str]) -> None:
         for kind in kinds:
             if kind in FOLDERS:
                 cache.remove_all(kind)
-            for path in _own(kind):
-                if path.is_dir():
-                    shutil.rmtree(path, ignore_errors=True)
-                else:
-                    path.unlink()
+            else:
+                _remove_files(kind)
+
+
+def _remove_files(kind: str) -> None:
+    for path in _own(kind):
+        if path.is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        else:
+            path.unlink()
 
 
 def presence() -> IO[bytes]:

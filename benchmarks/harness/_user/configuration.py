@@ -11,14 +11,15 @@ from .. import imports
 from ..settings import flags_in
 
 _FLAGS = "PYTENSOR_FLAGS"
+_OWN_CACHES = "each revision has caches and a compiler of its own"
 # Of the variables that the host has set, those that stay as they are, and why.
 _FIXED_VARIABLES = {
     r".*(THREADS|NPROC)|XLA_FLAGS": "every series runs on one thread",
     r"JAX_(PLATFORMS|ENABLE_X64)": "JAX runs on the series' device, in PyTensor's precision",
-    r"PYTENSOR(RC|_BENCH_.*)|.*_CACHE_.*": "each revision has caches and a compiler of its own",
+    r"PYTENSOR(RC|_BENCH_.*)|.*_CACHE_.*": _OWN_CACHES,
 }
 _FIXED_FLAGS = {
-    r"(base_)?compiledir(_format)?|cxx": "each revision has caches and a compiler of its own",
+    r"(base_)?compiledir(_format)?|cxx": _OWN_CACHES,
     r"device": "each series names its device",
 }
 _OWN_BACKEND = "each series names its own backend"
@@ -70,7 +71,7 @@ def _with_own_flags(theirs: str, ours: str) -> str:
 
 def _review(config: Any, compiler: str) -> None:
     if config.cxx != compiler:
-        unused[f"cxx={config.cxx}"] = str(_why_fixed("cxx", _FIXED_FLAGS))
+        unused[f"cxx={config.cxx}"] = _OWN_CACHES
         config.cxx = compiler
     for name in ("mode", "linker"):
         if (value := getattr(config, name)) != config._config_var_dict[name].default:
