@@ -5,15 +5,12 @@ from dataclasses import replace
 
 import pytest
 
-from pytensor_bench._analysis import blame, changes
+from pytensor_bench._analysis import changes
 from pytensor_bench._model.series import Outcome
 from pytensor_bench._store.accepted import Acceptance, Accepted
 from pytensor_bench._store.watch_state import Alert
 from scripts.simulation.project import Project
-
-NOTHING = [], []
-# A regression, and what undoes it.
-EACH_KIND = pytest.mark.parametrize(("harm", "cure"), [(1.1, 1 / 1.1), ("broken", "fixed")])
+from tests.jobs.stories import EACH_KIND, NOTHING, sharded
 
 
 def why_closed(project, commit):
@@ -175,16 +172,6 @@ def test_a_time_and_a_count_are_each_searched_at_their_own_threshold():
 EACH_EDIT = pytest.mark.parametrize(
     "edit", [("a", "2"), ("renamed", "1")], ids=["raised", "renamed"]
 )
-
-
-def sharded(project, shards):
-    """Each shard starts from the stored results. Those that are not given are lost."""
-    done = [project.store.copy() for _ in shards]
-    for store, works in zip(done, shards, strict=True):
-        project.measure(store, works, 2)
-    for store in done:
-        project.store.merge(store)
-    return project.conclude(project.store)
 
 
 @EACH_KIND
@@ -359,78 +346,3 @@ def test_an_alert_outlives_the_loss_of_the_list_and_of_the_results_that_raised_i
     project.store.benchmarks, project.store.files = {}, {}
     assert project.conclude(project.store) == project.watch() == NOTHING
     assert guilty in project.timeline(project.store).points["user.a.time_c"]
-
-
-def closed(project, push, harm, cure):
-    """An alert that has opened and closed, and the commit that cured it, which is the tip."""
-    guilty = push(a=harm)
-    project.watch()
-    mended = project.repository.push(a=cure)
-    assert project.watch() == ([], [guilty])
-    return guilty, mended
-
-
-@EACH_KIND
-@pytest.mark.parametrize("shards", [["b"], ["a", "b"]], ids=["lost", "whole"])
-def test_a_closed_alert_stays_closed_when_its_cure_is_rebased(project, push, harm, cure, shards):
-    guilty, mended = closed(project, push, harm, cure)
-    project.repository.tip = project.repository.parents[mended]
-    rebased = project.repository.push(a=cure)
-    assert sharded(project, shards) == project.watch() == NOTHING
-    assert project.store.state.alerts[guilty].cures == [rebased]
-
-
-@EACH_KIND
-def test_a_closed_alert_opens_again_once_the_tip_shows_that_its_cure_has_gone(
-    project, push, harm, cure
-):
-    guilty, mended = closed(project, push, harm, cure)
-    project.repository.tip = project.repository.parents[mended]
-    push()
-    assert sharded(project, ["b"]) == NOTHING
-    assert project.watch() == ([guilty], [])
-
-
-@pytest.mark.parametrize(("rebased", "is_back"), [(1 / 1.14, False), (1.0, True)])
-def test_a_later_slowdown_is_no_evidence_for_a_closed_alert(project, push, rebased, is_back):
-    guilty, mended = closed(project, push, 1.2, 1 / 1.2)
-    project.repository.tip = project.repository.parents[mended]
-    project.repository.push(a=rebased)
-    project.run([project.repository.tip])
-    later = push(a=1.8)
-    assert sorted(project.watch()[0]) == sorted([later, *[guilty] * is_back])
-
-
-def test_a_flake_at_the_tip_opens_no_closed_alert(project, push):
-    _, mended = closed(project, push, "broken", "fixed")
-    project.repository.tip = project.repository.parents[mended]
-    project.machine.flaky_commits = [project.repository.push(a="fixed")]
-    assert project.watch() == NOTHING
-
-
-def test_an_alert_opens_again_when_its_acceptance_is_withdrawn(project, push):
-    guilty = push(a=1.5)
-    project.watch()
-    project.accepted = Accepted((Acceptance(guilty[:8], "worth it"),))
-    project.watch()
-    project.accepted = Accepted()
-    assert project.watch() == ([guilty], [])
-
-
-@pytest.mark.parametrize("format", [2, 3])
-def test_a_later_slowdown_that_hides_a_cure_does_not_open_the_old_alert(project, push, format):
-    start = project.repository.tip
-    for _ in range(20):
-        project.repository.push()
-    guilty, _ = closed(project, push, 1.15, 1 / 1.15)
-    later = push(a=1.15)
-    assert project.watch() == ([later], [])
-    if format == 2:
-        alerts = project.store.state.alerts
-        alerts[guilty] = replace(alerts[guilty], cures=[])
-    project.define("a", "renamed", "1")
-    project.watch()
-    project.run([start, guilty])
-    assert project.watch() == project.watch() == NOTHING
-    findings = blame.findings(timeline := project.timeline(project.store), changes.trends(timeline))
-    assert [each.after for each in findings if each.is_present] == [later]
