@@ -4,10 +4,12 @@ from . import settings
 from .compat import scan
 from .graphs import WithUpdates
 from .libraries import jax, jnp, numba, pt, pytensor, scipy, torch
+from .sharing.compilers import name_symbols_apart
 from .unsupported import Skip
 from .workload import Values, Workload
 
 settings.apply()
+name_symbols_apart()
 
 __all__ = [
     "Skip",

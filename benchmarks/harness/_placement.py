@@ -2,6 +2,7 @@
 
 import hashlib
 import mmap
+import os
 import random
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from .arrays import ALIGNMENT, aligned_copy
 _LARGE_BYTES = 64 << 10
 _MOST_SPACERS = 60
 _chance = random.Random()
+os.register_at_fork(after_in_child=_chance.seed)
 _spacers: list[np.ndarray] = []
 
 

@@ -15,6 +15,17 @@ except OSError:
     IGNORES_LOAD = False
 
 
+def _follow_the_fork() -> None:
+    """The descriptor would go on telling of the parent."""
+    own = os.open("/proc/thread-self/schedstat", os.O_RDONLY)
+    os.dup2(own, _descriptor, inheritable=False)
+    os.close(own)
+
+
+if IGNORES_LOAD:
+    os.register_at_fork(after_in_child=_follow_the_fork)
+
+
 def now() -> float:
     while True:
         waited, moment = _seconds_waited(), time.perf_counter()

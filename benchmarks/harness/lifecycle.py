@@ -22,6 +22,7 @@ from .backends import BACKENDS
 from .implementations import Compiled
 from .libraries import imported_versions, note_versions
 from .series import Params
+from .sharing import compilers
 from .workload import Workload, case_of
 
 _CHILD = """
@@ -168,7 +169,8 @@ class Runs:
         answer_file.unlink(missing_ok=True)
         root = Path(__file__).resolve().parents[2]
         file = (self._stage._subject or Workload)._process or ""
-        variables = os.environ | extra | {"PYTENSOR_BENCH_FILE": file}
+        # It compiles what a user's process would, whatever other revisions have compiled.
+        variables = os.environ | extra | {"PYTENSOR_BENCH_FILE": file, compilers.FOLDER: ""}
         if caches != "usual":
             variables |= private_caches(folder, share_objects=caches == "warm")
         code = subprocess.call(

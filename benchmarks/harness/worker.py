@@ -14,6 +14,7 @@ from . import (
     _implementation,
     _script,
     errors,
+    forking,
     instructions,
     layout,
     profiling,
@@ -27,18 +28,31 @@ from .case import Case
 from .libraries import imported_versions
 from .lifecycle import Runs
 from .series import Measurable
+from .sharing.store import Store
 from .trial import Trial
 
 
 class _Requests:
-    def __init__(self, sources: Sequence[Source]) -> None:
-        self._sources = sources
+    def __init__(self, sources: Sequence[Source], pipes: tuple[int, int]) -> None:
+        self._sources, self._pipes = sources, pipes
         listed = [(source, each) for source in sources for each in source.series()]
         self._source_of = {each["name"]: source for source, each in listed}
         self._series = {each["name"]: each for _, each in listed}
 
     def list(self) -> Any:
         return list(self._series.values())
+
+    def import_libraries(self, needs: Sequence[str]) -> None:
+        forking.import_libraries(needs)
+
+    def fork(self, asked: str, replies: str, log: str, **rest: Any) -> int:
+        """Both reply to this, the fork on its own pipe."""
+        files = dict(zip(self._pipes, [(asked, os.O_RDONLY), (replies, os.O_WRONLY)], strict=True))
+        files |= dict.fromkeys((1, 2), (log, os.O_WRONLY | os.O_APPEND))
+        return forking.fork(files, **rest)
+
+    def wait(self, process: int) -> int:
+        return os.waitstatus_to_exitcode(os.waitpid(process, 0)[1])
 
     def collect(self, root: str, path: str, test: str) -> Any:
         return collection.collect(root, path, test)
@@ -57,8 +71,13 @@ class _Requests:
         measurable = self._measurable(name, unwrapped)
         if prime := getattr(measurable, "prime", None):
             prime()
+        forking.require_same_settings()
         batches = getattr(measurable, "batches", None)
         return batches.calls if batches and not instructions.are_counted() else None
+
+    def has_compiled(self) -> bool:
+        """Whether a new process would load code that this one has made."""
+        return Store.has_grown
 
     def turns(self, name: str) -> int | None:
         """The number of samples that it gives, if it has a fixed one."""
@@ -72,7 +91,7 @@ class _Requests:
             measurable._share_inputs(Path(folder))
 
     def sample(self, name: str, unwrapped: bool = False) -> float:
-        return self._measurable(name, unwrapped).sample()
+        return layout.on_a_moved_stack(self._measurable(name, unwrapped).sample)
 
     def verify(self, name: str, unwrapped: bool = False) -> None:
         self._measurable(name, unwrapped).verify()
@@ -164,7 +183,7 @@ def serve() -> None:
     asked, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    requests = _Requests(all_sources())
+    requests = _Requests(all_sources(), (asked.fileno(), replies.fileno()))
     for line in asked:
         request = json.loads(line)
         try:

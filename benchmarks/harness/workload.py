@@ -10,6 +10,7 @@ from .backends import _BLAS_BACKENDS, BACKENDS, CUDA_BACKENDS
 from .case import Case
 from .libraries import torch
 from .series import Params
+from .sharing.compilers import sharing
 from .trial import Trial
 
 Values = _work.Values
@@ -71,6 +72,7 @@ for _name in _table.COUNTED:
 
 
 @functools.cache
+@sharing()
 def case_of(kind: type[Workload], params: Params) -> Case:
     workload = kind()
     vars(workload).update(zip(kind.param_names, params, strict=True))
@@ -78,6 +80,7 @@ def case_of(kind: type[Workload], params: Params) -> Case:
 
 
 @functools.cache
+@sharing()
 def trial_of(kind: type[Workload], implementation: str, params: Params) -> Trial:
     return kind._trial_class(case_of(kind, params), implementations.named(implementation))
 

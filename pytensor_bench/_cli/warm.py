@@ -20,18 +20,22 @@ def warm(name: str, options: Options) -> int:
         with contextlib.suppress(UnavailableError):
             ready.head.variables(layer)
     signatures = Signer().of(ready.head, ready.series)
-    # Only C modules are shared between revisions.
-    on_c = [each for each in ready.series if each.library == "c" and each.role == "backend"]
-    # The marks lie among the modules, so that both leave the cache at the same age.
-    modules = compiler.objects_for(ready.head.install.stack)
-    marks = {each: modules / f"warmed-{signatures[each.name].digest}" for each in on_c}
-    new = [each for each in on_c if not marks[each].exists()]
+    # The marks lie among the compiled code, so that both leave the cache at the same age.
+    stack = ready.head.install.stack
+    stores = {"c": compiler.objects_for(stack)}
+    stores |= dict.fromkeys(("numba", "jax"), compiler.jitted_for(stack))
+    marks = {
+        each: stores[each.library] / f"warmed-{signatures[each.name].digest}"
+        for each in ready.series
+        if each.library in stores and each.role == "backend" and not each.skip
+    }
+    new = [each for each, mark in marks.items() if not mark.exists()]
     for series, outcome in checks.check(ready.head, new).outcomes.items():
         if outcome.status == "ok" and signatures[series.name].digest:
             write_atomically(marks[series], "")
     print(
         f"The cache holds {ready.head.label}'s environments, the signatures of "
-        f"{count(len(signatures), 'series')}, and the C modules of {len(on_c):,}, "
+        f"{count(len(signatures), 'series')}, and the compiled code of {len(marks):,}, "
         f"{len(new):,} of them new."
     )
     return 0

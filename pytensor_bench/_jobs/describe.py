@@ -17,7 +17,7 @@ from pytensor_bench._measure.target import Target
 from pytensor_bench._model.series import Series
 from pytensor_bench._model.signature import WHOLE_GRAPH, Signature, differences
 from pytensor_bench._store.records import CodeChange
-from pytensor_bench._system import console, hardware
+from pytensor_bench._system import console, cores
 from pytensor_bench._system.errors import UnavailableError, UnbuildableError
 from pytensor_bench._system.units import count
 
@@ -52,7 +52,7 @@ def code(job: Job, commits: Sequence[str], deadline: float) -> None:
         is_late = time.monotonic() > deadline
         return {} if is_late else Signer(is_quiet=True).texts(target, list(wanted[target]))
 
-    with ThreadPool(len(hardware.usable_cores())) as threads:
+    with ThreadPool(cores.for_building()) as threads:
         reading = threads.map_async(read, list(wanted), chunksize=1)
         list_ops(job, commits[-1])
         texts = dict(zip(wanted, reading.get(), strict=True))

@@ -1,14 +1,18 @@
 """Which series run different code on two revisions, and which edits no series would notice."""
 
+import re
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
-from pytensor_bench._measure import catalogue
+from pytensor_bench._measure import backends, catalogue
 from pytensor_bench._measure.signer import Signer, outline_of, surroundings
 from pytensor_bench._measure.target import Target
 from pytensor_bench._model.series import Series
 from pytensor_bench._model.signature import COMPILER, EDITED, Signature, changed, differences
+
+_IMPLEMENTATIONS = re.compile(r"pytensor/link/(\w+)/dispatch/")
+_IMPORTED = re.compile(r"(?:link\.|from \.\.+)(\w+)")
 
 
 @dataclass(frozen=True)
@@ -43,10 +47,12 @@ def between(signer: Signer, base: Target, head: Target, chosen: Sequence[Series]
         listing = threads.submit(catalogue.all_series, base)
         edited = changed(outline_of(base), outline_of(head))
         listing.result()
+    reached = _backends_reached(head, edited)
     doubtful = [
         series
         for series in chosen
-        if edited or _surroundings(base, series) != _surroundings(head, series)
+        if (edited and not _is_spared(series, reached))
+        or _surroundings(base, series) != _surroundings(head, series)
     ]
     before, after = signer.of(base, doubtful), signer.of(head, doubtful)
     found = {name: differences(before[name], after[name]) for name in after}
@@ -63,6 +69,30 @@ def between(signer: Signer, base: Target, head: Target, chosen: Sequence[Series]
         frozenset(s.name for s in doubtful if s.role == "test" and _is_broad(after[s.name])),
         frozenset(_named(edited, edited)),
     )
+
+
+def _backends_reached(head: Target, edited: set[str]) -> set[str]:
+    """All of them, unless each edit lies among some backend's implementations of Ops."""
+    found = [_IMPLEMENTATIONS.match(name) for name in edited]
+    if not all(found):
+        return set(backends.BACKENDS)
+    folders = {each[1] for each in found if each}
+
+    def is_reached(folder: str) -> bool:
+        files = (head.install.site / "pytensor/link" / folder).rglob("*.py")
+        imported = (name for file in files for name in _IMPORTED.findall(file.read_text("utf-8")))
+        return not folders.isdisjoint({folder, *imported})
+
+    entries = backends.BACKENDS.items()
+    return {name for name, entry in entries if is_reached(entry.get("mode", name).lower())}
+
+
+def _is_spared(series: Series, reached: set[str]) -> bool:
+    """Whether it can't differ, and a look at it would take a large install."""
+    # PyMC also evaluates graphs on PyTensor's default backend, and a user's file on any.
+    used = {series.library, *(("c", "numba") if series.needs("pymc") else ())}
+    is_the_suites = not series.name.startswith("user.")
+    return series.needs_large_package and is_the_suites and reached.isdisjoint(used)
 
 
 def _is_broad(signature: Signature) -> bool:

@@ -1,16 +1,16 @@
 """The same series on two revisions, in one fresh pair of processes after another."""
 
-import contextlib
 import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from pytensor_bench._measure import backends, catalogue, pymc_sides
+from pytensor_bench._measure import backends, pymc_sides, rounds
+from pytensor_bench._measure.parents import Parents
+from pytensor_bench._measure.rounds import Side
 from pytensor_bench._measure.target import Target
-from pytensor_bench._measure.turns import Participant, take_turns
-from pytensor_bench._measure.worker_pool import WorkerPool
+from pytensor_bench._measure.turns import Participant
 from pytensor_bench._model.series import Outcome, Series
 from pytensor_bench._stats import effort, unfinished
 from pytensor_bench._stats.estimates import median_log_ratio
@@ -23,7 +23,7 @@ from pytensor_bench._stats.pairs import (
     is_undecided,
 )
 from pytensor_bench._stats.rows import NEW, SCREENED, Row, row_of
-from pytensor_bench._system import console, hardware
+from pytensor_bench._system import console
 
 _OK = Outcome("ok")
 # The standard deviation of a pair of counts. JAX's threads add work that varies.
@@ -32,8 +32,6 @@ _COUNT_SPREAD, _COUNT_SPREAD_WITH_THREADS = 0.0015, 0.01
 _COUNT_THRESHOLD_WITH_THREADS = 0.02
 # The rest of a series' error rate is for the test of large changes, and for heavy tails.
 _SHARE_OF_STUDENTS_TEST = 0.5
-# About what a process spends on starting Python and importing PyTensor.
-_STARTUP_SECONDS = 2.5
 # Without a fixed budget, each comparison gets enough pairs to be called unchanged.
 _ROUNDS_FOR_ALL = 5
 # Whatever a comparison's own rule wants.
@@ -141,6 +139,17 @@ def settle(
 
     A process keeps its memory layout for life, so a pair of them is one observation.
     """
+    with Parents() as parents:
+        return _settle(comparisons, budget, after_each_round, is_quiet, parents)
+
+
+def _settle(
+    comparisons: Sequence[Comparison],
+    budget: Budget,
+    after_each_round: Callable[[], None],
+    is_quiet: bool,
+    parents: Parents,
+) -> dict[Target, dict[str, str]]:
     versions: dict[Target, dict[str, str]] = defaultdict(dict)
     deadline = time.monotonic() + budget.seconds
     limit = time.monotonic() + budget.most_seconds
@@ -158,14 +167,15 @@ def settle(
             chosen = _within_limit(chosen, limit - time.monotonic(), startup)
         if not chosen or time.monotonic() > limit:
             break
+        title = f"Round {len(durations) + 1}"
         if not is_quiet:
-            bound = "about" if budget.is_elastic else "at most"
-            rest = f", {bound} {console.duration(left)} left" if 0 < left < math.inf else ""
-            console._status(f"Round {len(durations) + 1}: {len(chosen)} to pair{rest}")
+            # Before that, the times of pairs have compiling in them.
+            rest = _time_left(chosen, startup, budget, left) if durations[1:] else ""
+            console._status(f"{title}: {len(chosen)} to pair{rest}")
         started = time.monotonic()
         try:
-            is_open_ended = is_free or budget.is_elastic
-            startup = _round(chosen, limit if is_open_ended else deadline, versions)
+            end = limit if is_free or budget.is_elastic else deadline
+            startup = _round(chosen, end, versions, parents, None if is_quiet else title)
         finally:
             after_each_round()
         durations.append(time.monotonic() - started)
@@ -201,68 +211,54 @@ def _within_limit(
 
 
 def _affordable(waiting: list[Comparison], seconds_left: float, startup: float) -> list[Comparison]:
-    candidates = [effort.Candidate(each.pairs, each.seconds, _sides(each)) for each in waiting]
-    return [waiting[i] for i in effort.next_round(candidates, seconds_left, startup)]
+    return [waiting[i] for i in effort.next_round(_candidates(waiting), seconds_left, startup)]
+
+
+def _time_left(chosen: list[Comparison], startup: float, budget: Budget, left: float) -> str:
+    needed = effort.seconds_to_finish(_candidates(chosen), startup)
+    # An elastic budget ends only the series that look flat.
+    is_cut = not budget.is_elastic or not any(unfinished.looks_like_change(e.pairs) for e in chosen)
+    return f", about {console.duration(min(needed, left) if is_cut and left > 0 else needed)} left in all"
+
+
+def _candidates(comparisons: list[Comparison]) -> list[effort.Candidate]:
+    return [effort.Candidate(each.pairs, each.seconds, _sides(each)) for each in comparisons]
 
 
 def _round(
-    comparisons: list[Comparison], deadline: float, versions: dict[Target, dict[str, str]]
+    comparisons: list[Comparison],
+    deadline: float,
+    versions: dict[Target, dict[str, str]],
+    parents: Parents,
+    title: str | None,
 ) -> float:
-    """Return what starting one process took.
-
-    Comparisons that share a revision share its process, and all of one series take turns together.
-    """
-    startup = 0.0
+    """Return what starting one process took."""
     by_series = defaultdict(list)
     for comparison in comparisons:
         if not comparison._placed:
             comparison._place(pymc_sides.for_pair(comparison.series, *comparison.sides))
         by_series[comparison.series].append(comparison)
-    with contextlib.ExitStack() as stack:
-        pools = {
-            side: stack.enter_context(WorkerPool(side[0]))
-            for side in dict.fromkeys(side for each in comparisons for side in _sides(each))
-        }
-        for position, (series, group) in enumerate(by_series.items()):
-            started = time.monotonic()
-            if started > deadline:
-                break
-            participants = _take_turns(series, group, pools)
-            seconds = time.monotonic() - started
-            if position == 0:
-                usual = _STARTUP_SECONDS / min(len(participants), len(hardware.usable_cores()))
-                startup = min(usual, 0.9 * seconds / len(participants))
-                seconds -= startup * len(participants)
-            for comparison in group:
-                before, after = _sides(comparison)
-                versions[comparison.base] |= pools[before].versions
-                versions[comparison.head] |= pools[after].versions
-                _record(comparison, participants[before], participants[after])
-                comparison.seconds = seconds / len(group)
-    return startup
+
+    def keep(series: Series, participants: dict[Side, Participant], seconds: float) -> None:
+        for comparison in by_series[series]:
+            before, after = map(participants.__getitem__, _sides(comparison))
+            versions[comparison.base].update(before.pool.versions)
+            versions[comparison.head].update(after.pool.versions)
+            _record(comparison, before, after)
+            comparison.seconds = seconds / len(by_series[series])
+
+    wanted = {
+        series: rounds.Wanted(
+            list(map(_sides, own)), sum(each.seconds for each in own) or series.usual_seconds
+        )
+        for series, own in by_series.items()
+    }
+    return rounds.run(wanted, parents, deadline, keep, title)
 
 
-_Side = tuple[Target, bool]
-
-
-def _sides(comparison: Comparison) -> tuple[_Side, _Side]:
-    """The same revision on both sides still needs two processes."""
+def _sides(comparison: Comparison) -> tuple[Side, Side]:
     base, head = comparison.sides
     return (base, False), (head, head == base)
-
-
-def _take_turns(
-    series: Series, group: list[Comparison], pools: dict[_Side, WorkerPool]
-) -> dict[_Side, Participant]:
-    sides = dict.fromkeys(side for comparison in group for side in _sides(comparison))
-    for _ in range(2):
-        participants = {
-            side: Participant(pools[side], catalogue.as_on(side[0], series)) for side in sides
-        }
-        take_turns(list(participants.values()))
-        if not any(participant.failed_late for participant in participants.values()):
-            break
-    return participants
 
 
 def _record(comparison: Comparison, before: Participant, after: Participant) -> None:

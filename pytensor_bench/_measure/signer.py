@@ -18,7 +18,7 @@ from pytensor_bench._measure.worker import BrokenError, Worker
 from pytensor_bench._measure.worker_pool import WorkerPool
 from pytensor_bench._model.series import Series
 from pytensor_bench._model.signature import FAILURE, SKIP, Signature
-from pytensor_bench._system import cache, console, hardware
+from pytensor_bench._system import cache, console, cores
 from pytensor_bench._system.errors import BenchError, UnavailableError
 from pytensor_bench._system.storage import write_atomically
 from pytensor_bench._system.units import count
@@ -176,7 +176,7 @@ def _from_worker(
             store=str(_outlines(target)),
             folder=folder,
             modules=str(compiler.objects_for(target.install.stack)),
-            cores=len(hardware.usable_cores()),
+            cores=cores.for_building(),
             seconds=math.ceil(max(series.timeout for series in chosen)),
             keeps_texts=keeps_texts,
         )

@@ -17,11 +17,11 @@ from pytensor_bench._measure.worker import BrokenError, Worker
 from pytensor_bench._measure.worker_pool import WorkerPool
 from pytensor_bench._model.series import Outcome, Series
 from pytensor_bench._stats import estimates
-from pytensor_bench._system import cache, hardware
+from pytensor_bench._system import cache, cores, platforms
 
-_MOST_ROUNDS, _FEWEST_ROUNDS = 120, 7
+_MOST_ROUNDS, _FEWEST_ROUNDS = 60, 7
 # The turns end early once their own scatter is small beside that between processes.
-_ROUNDS_BETWEEN_LOOKS, _PRECISE_ENOUGH = 20, 0.004
+_ROUNDS_BETWEEN_LOOKS, _PRECISE_ENOUGH = 15, 0.005
 _SECONDS_EACH = 0.25
 # A call of seconds gets fewer turns, so that its pairs come as surely as any other's.
 _MOST_SECONDS_EACH = 2.0
@@ -46,6 +46,10 @@ class Participant:
 
     def prepare(self, worker: Worker) -> None:
         self._calls = worker.prepare(self.series, self.unwrapped)
+        # Code that has just been compiled can run 10% faster or slower than when it is loaded.
+        if worker.ask("has_compiled"):
+            worker.stop()
+            self._calls = worker.prepare(self.series, self.unwrapped)
         if self.series.role == "test":
             self._turns = worker.ask("turns", name=self.series.name)
 
@@ -63,30 +67,36 @@ class Participant:
         self.pool.versions |= worker.ask("versions")
 
 
-def take_turns(participants: Sequence[Participant]) -> None:
+def take_turns(participants: Sequence[Participant], most_cores: int | None = None) -> None:
     """Give each participant one sample for each round, or none and the reason why."""
     pools = list(dict.fromkeys(participant.pool for participant in participants))
-    cores = hardware.usable_cores()
+    wanted = min(len(pools), most_cores or cores.for_timing())
     try:
-        _prepare(participants, pools)
-        _match(_running(participants))
-        # Counts and memory do not depend on the core, so those are taken side by side.
-        if not any(p.series.is_counted or p.series.unit == "bytes" for p in participants):
-            for pool in pools:
-                pool.pin(cores[-1:])
-        _sample_in_rounds(participants)
-        for participant in _running(participants):
-            _guarded(participant, participant.verify)
+        with cores.claim(wanted, lambda: pools[0].is_interrupted) as own:
+            _pin(pools, own)
+            _prepare(participants, pools, len(own))
+            _match(_running(participants))
+            # Counts and memory do not depend on the core, so those are taken side by side.
+            if not any(p.series.is_counted or p.series.unit == "bytes" for p in participants):
+                _pin(pools, own[:1])
+            _sample_in_rounds(participants)
+            _pin(pools, own)
+            for participant in _running(participants):
+                _guarded(participant, participant.verify)
+            _side_by_side(WorkerPool.release, pools, len(own))
     except BaseException:
         for pool in pools:
             pool.interrupt()
         raise
+    _pin(pools, platforms.allowed_cores())
+
+
+def _pin(pools: list[WorkerPool], own: list[int]) -> None:
     for pool in pools:
-        pool.pin(cores)
-    _side_by_side(WorkerPool.release, pools, len(cores))
+        pool.pin(own)
 
 
-def _prepare(participants: Sequence[Participant], pools: list[WorkerPool]) -> None:
+def _prepare(participants: Sequence[Participant], pools: list[WorkerPool], at_once: int) -> None:
     """Pools compile side by side. Nothing is timed until all of them have finished."""
 
     def compile_for(pool: WorkerPool) -> None:
@@ -99,7 +109,7 @@ def _prepare(participants: Sequence[Participant], pools: list[WorkerPool]) -> No
             elif participant.outcome.status == "ok":
                 participant.outcome = pool.attempt(participant.series, participant.prepare)
 
-    _side_by_side(compile_for, random.sample(pools, len(pools)), len(hardware.usable_cores()))
+    _side_by_side(compile_for, random.sample(pools, len(pools)), at_once)
 
 
 def _match(participants: Sequence[Participant]) -> None:

@@ -4,12 +4,15 @@ import contextlib
 import json
 import os
 import select
+import shlex
 import signal
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from types import TracebackType
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 from pytensor_bench._measure.target import Target
 from pytensor_bench._model.series import Outcome, Series
@@ -69,17 +72,44 @@ def crash(code: int) -> BrokenError:
     return (UnfitError if is_killed else BrokenError)(programs.describe_exit(code))
 
 
+class Process(Protocol):
+    pid: int
+    stdin: Any
+    stdout: Any
+
+    def wait(self) -> int: ...
+
+    def communicate(self) -> object: ...
+
+
+# Is given the variables, the folder to work in, and the log.
+Forker = Callable[[dict[str, str], Path, Path], Process]
+
+
 class Worker:
     """It starts on the first request, and again on the one after a crash."""
 
-    def __init__(self, target: Target, layer: str | None = None, counts: bool = False) -> None:
-        self._target = target
+    def __init__(
+        self,
+        target: Target,
+        layer: str | None = None,
+        counts: bool = False,
+        is_apart: bool = False,
+        fork: Forker | None = None,
+    ) -> None:
+        """One that is apart has empty caches of PyTensor's, and so waits for no other's lock."""
+        self._target, self._fork = target, fork
         self._variables = target.variables(layer)
         if counts:
             self._variables["PYTENSOR_BENCH_COUNT"] = "wanted"
-        self._process: subprocess.Popen[str] | None = None
+        self._process: Process | None = None
         self.is_killed = False
         self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        self._caches = Path(self._scratch.name) if is_apart else target.install.folder
+        if is_apart:
+            (folder := self._caches / "compiled").mkdir()
+            self._variables["PYTENSOR_FLAGS"] = f"base_compiledir={shlex.quote(str(folder))}"
+        self._cores: Sequence[int] = ()
         self.log = cache.new_log("worker")
 
     def __enter__(self) -> Self:
@@ -92,6 +122,10 @@ class Worker:
         self._scratch.cleanup()
         if self.log.exists() and not self.log.stat().st_size:
             self.log.unlink()
+
+    @property
+    def is_running(self) -> bool:
+        return self._process is not None
 
     def prepare(self, series: Series, unwrapped: bool = False) -> int | None:
         """Return the number of calls in a batch, if it is timed in batches."""
@@ -110,12 +144,11 @@ class Worker:
 
     def ask(self, do: str, timeout: float = _DEFAULT_TIMEOUT_SECONDS, **arguments: Any) -> Any:
         process = self._process or self._start()
-        assert process.stdin and process.stdout
         with contextlib.suppress(BrokenPipeError):
             print(json.dumps({"do": do, **arguments}), file=process.stdin, flush=True)
         while not select.select([process.stdout], [], [], timeout)[0]:
             # A cold compile is slow, and is no hang as long as modules keep appearing.
-            if time.time() - self._target.install.last_compiled() > timeout / 2:
+            if time.time() - self._last_compiled() > timeout / 2:
                 self.stop()
                 raise HungError(f"timed out after {timeout:.0f} s")
         line = process.stdout.readline()
@@ -128,9 +161,10 @@ class Worker:
             raise error_of(reply["kind"], reply["reason"])
         return reply["value"]
 
-    def pin(self, cores: list[int]) -> None:
-        """Keep every thread on these cores, where the system allows it."""
-        if self._process:
+    def pin(self, cores: Sequence[int]) -> None:
+        """Keep every thread on these cores, now and after a start, where the system allows it."""
+        self._cores = cores
+        if self._process and cores:
             platforms.pin(self._process.pid, cores)
 
     def stop(self) -> None:
@@ -146,26 +180,39 @@ class Worker:
         if process := self._process:
             _kill(process)
 
-    def _start(self) -> "subprocess.Popen[str]":
+    def _last_compiled(self) -> float:
+        """When a module was last added to one of its caches."""
+        folders = (p for name in ("compiled", "counted") for p in self._caches.glob(f"{name}/*"))
+        return max((path.stat().st_mtime for path in folders), default=0.0)
+
+    def _start(self) -> Process:
         if self.is_killed:
             raise BrokenError("interrupted")
-        folder = self._target.sources.benchmarks
-        with self.log.open("ab") as log:
-            self._process = subprocess.Popen(
-                [self._target.python, "-c", _START, folder.parent, folder.name],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                text=True,
-                cwd=self._scratch.name,
-                # The worker is killed, so it can't remove its own temporary files.
-                env={"TMPDIR": self._scratch.name} | self._variables,
-                process_group=0,
-            )
+        # The worker is killed, so it can't remove its own temporary files.
+        variables = {"TMPDIR": self._scratch.name} | self._variables
+        self.log.touch()
+        self._process = (self._fork or self._spawn)(variables, Path(self._scratch.name), self.log)
+        if self.is_killed:
+            _kill(self._process)
+        self.pin(self._cores)
         return self._process
 
+    def _spawn(self, variables: dict[str, str], folder: Path, log: Path) -> Process:
+        suite = self._target.sources.benchmarks
+        with log.open("ab") as errors:
+            return subprocess.Popen(
+                [self._target.python, "-c", _START, suite.parent, suite.name],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                text=True,
+                cwd=folder,
+                env=variables,
+                process_group=0,
+            )
 
-def _kill(process: "subprocess.Popen[str]") -> None:
+
+def _kill(process: Process) -> None:
     # The whole group: a compiler may still be running.
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL)

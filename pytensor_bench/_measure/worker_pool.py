@@ -1,10 +1,10 @@
 """The workers of one revision: one for each way in which a process must be started."""
 
 import contextlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from pytensor_bench._measure.target import Target
-from pytensor_bench._measure.worker import BrokenError, HungError, SkippedError, Worker
+from pytensor_bench._measure.worker import BrokenError, Forker, HungError, SkippedError, Worker
 from pytensor_bench._model.series import Outcome, Series
 from pytensor_bench._system import console
 from pytensor_bench._system.errors import UnavailableError
@@ -12,13 +12,16 @@ from pytensor_bench.environments import compiler
 
 
 class WorkerPool(contextlib.ExitStack):
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: Target, is_apart: bool = False, fork: Forker | None = None) -> None:
         super().__init__()
-        self.target = target
+        self.target, self._is_apart, self._fork = target, is_apart, fork
         # Of the packages that its workers have imported.
         self.versions: dict[str, str] = {}
+        self.is_interrupted = False
+        self.compiling: Series | None = None
         self._workers: dict[tuple[Target, str | None, bool, str | None], Worker] = {}
         self._used: set[Worker] = set()
+        self._cores: Sequence[int] = ()
 
     def worker(self, series: Series) -> Worker:
         setting = self.target.home_of(series), series.layer, series.is_counted, series.process
@@ -28,11 +31,18 @@ class WorkerPool(contextlib.ExitStack):
                 worker.stop()
                 self._used.discard(worker)
         if setting not in self._workers:
-            self._workers[setting] = self.enter_context(Worker(*setting[:3]))
+            new = self.enter_context(Worker(*setting[:3], self._is_apart, self._fork))
+            self._workers[setting] = new
+            new.pin(self._cores)
+            if self.is_interrupted:
+                new.kill()
         return self._workers[setting]
 
     def attempt(self, series: Series, job: Callable[[Worker], object]) -> Outcome:
-        """A failure counts only in a new process, where no other series can have caused it."""
+        """A failure counts only in a new process, where no other series can have caused it.
+
+        In a fork it is only returned, and the caller tries again without one.
+        """
         if series.skip:
             return Outcome("skipped", series.skip)
         try:
@@ -45,18 +55,23 @@ class WorkerPool(contextlib.ExitStack):
         was_used = worker in self._used
         self._used.add(worker)
         try:
+            self.compiling = series
             job(worker)
             self.versions |= worker.ask("versions")
         except SkippedError as error:
             return error.outcome
         except BrokenError as error:
             self.replace_worker(series)
+            if self._fork:
+                return error.outcome
             if was_used and not isinstance(error, HungError):
                 return self.attempt(series, job)
             compiler.require_fit_machine(self.target.install.stack)
             if not worker.is_killed:
                 console.note(f"{series.name} failed: {error}. Log: {worker.log}")
             return error.outcome
+        finally:
+            self.compiling = None
         return Outcome("ok")
 
     def replace_worker(self, series: Series) -> None:
@@ -68,12 +83,14 @@ class WorkerPool(contextlib.ExitStack):
         for worker in self._workers.values():
             worker.release()
 
-    def pin(self, cores: list[int]) -> None:
+    def pin(self, cores: Sequence[int]) -> None:
+        self._cores = cores
         for worker in self._workers.values():
             worker.pin(cores)
 
     def interrupt(self) -> None:
         """For another thread: end the request that is running."""
+        self.is_interrupted = True
         for worker in list(self._workers.values()):
             worker.kill()
 

@@ -59,6 +59,11 @@ class Series:
         return self.layer is not None and self.role != "test"
 
     @property
+    def usual_seconds(self) -> float:
+        """A first guess at making it ready, which serves only until that has been timed."""
+        return 5.0 if self.role == "lifecycle" or self.is_counted or self.layer else 1.0
+
+    @property
     def asv_id(self) -> str:
         """How asv names it to the process that runs it."""
         return self.benchmark if self.index is None else f"{self.benchmark}-{self.index}"

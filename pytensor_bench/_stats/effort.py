@@ -1,15 +1,18 @@
 """Which of the open comparisons get the time that is left."""
 
+import itertools
 import math
 from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from pytensor_bench._stats.pairs import Pairs, fewest_for_alarm
+from pytensor_bench._stats.pairs import Pairs, fewest_for_alarm, is_undecided
 
 # The spread that a pair is taken to have until there are some to go by.
 _USUAL_SPREAD = 0.015
 _SPARE_PAIRS = 3
+# The numbers of further pairs that are tried for an estimate of the time left.
+_STEPS = (1, 2, 3, 4, 6, 9, 13, 19, 28, 40, 80, 200)
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,22 @@ def next_round(candidates: Sequence[Candidate], seconds_left: float, startup: fl
             starts |= needed
             spare -= cost
     return sorted(chosen)
+
+
+def seconds_to_finish(candidates: Sequence[Candidate], startup: float) -> float:
+    """If each series' later pairs are like those that it has."""
+    needed = [_pairs_to_come(each.pairs) for each in candidates]
+    processes = len({side for each in candidates for side in each.sides})
+    own = sum(each.seconds * more for each, more in zip(candidates, needed, strict=True))
+    return own + startup * processes * max(needed, default=0)
+
+
+def _pairs_to_come(pairs: Pairs) -> int:
+    def is_open_after(more: int) -> bool:
+        repeated = itertools.islice(itertools.cycle(pairs.log_ratios), len(pairs.log_ratios) + more)
+        return is_undecided(replace(pairs, log_ratios=list(repeated)))
+
+    return next((more for more in _STEPS if not is_open_after(more)), 1)
 
 
 def _suspicion(pairs: Pairs) -> float:

@@ -1,13 +1,17 @@
 """Messages and progress for the person who waits. All of it goes to standard error."""
 
+import contextlib
 import re
 import shutil
 import sys
+import threading
 import time
+from collections.abc import Callable, Iterator
 
 from pytensor_bench._system.redaction import redacted
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+SECONDS_BETWEEN_PIPED_LINES = 10
 _CLEAR_LINE = "\r\x1b[K"
 
 
@@ -24,6 +28,32 @@ def note(message: str) -> None:
 def _status(message: str) -> None:
     """What is being done now. A display of stages shows it in its own line."""
     getattr(sys.stderr, "show_status", note)(message)
+
+
+@contextlib.contextmanager
+def showing(status: Callable[[], str]) -> Iterator[None]:
+    """Keep a line up to date on a terminal. In a pipe, print it now and then."""
+    over, is_terminal = threading.Event(), sys.stderr.isatty()
+    is_own_line = is_terminal and not hasattr(sys.stderr, "show_status")
+
+    def keep_up() -> None:
+        while not over.wait(1 if is_terminal else SECONDS_BETWEEN_PIPED_LINES):
+            (_overwrite if is_own_line else _status)(status())
+
+    ticking = threading.Thread(target=keep_up, daemon=True)
+    ticking.start()
+    try:
+        yield
+    finally:
+        over.set()
+        ticking.join()
+        if is_own_line:
+            _overwrite("")
+
+
+def _overwrite(line: str, end: str = "") -> None:
+    width = shutil.get_terminal_size().columns - 1
+    print(_CLEAR_LINE + printable(line)[:width], end=end, file=sys.stderr, flush=True)
 
 
 def duration(seconds: float) -> str:
@@ -53,10 +83,7 @@ class Progress:
         elif self._done < self._total:
             pace = (time.monotonic() - self._first_ended) / (self._done - 1)
             line += f", about {duration(pace * (self._total - self._done))} left"
-        line = printable(f"{line}] {label}")
         if sys.stderr.isatty():
-            width = shutil.get_terminal_size().columns - 1
-            end = "\n" if self._done == self._total else ""
-            print(_CLEAR_LINE + line[:width], end=end, file=sys.stderr, flush=True)
+            _overwrite(f"{line}] {label}", "\n" if self._done == self._total else "")
         else:
-            print(line, file=sys.stderr, flush=True)
+            note(f"{line}] {label}")

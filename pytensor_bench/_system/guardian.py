@@ -16,6 +16,8 @@ import uuid
 
 import psutil
 
+from pytensor_bench._system import hardware
+
 # Every process that the host starts inherits this, whatever group or session it moves to.
 MARK = "PYTENSOR_BENCH_OWNER"
 LIMIT = "PYTENSOR_BENCH_MEMORY_GB"
@@ -25,9 +27,9 @@ _POLL_SECONDS = 0.25
 
 
 def memory_limit() -> int:
-    """In bytes. By default half of the machine's, since a pair is two processes."""
+    """In bytes. By default half of what there is, since a pair is two processes."""
     chosen = os.environ.get(LIMIT)
-    return int(float(chosen) * 2**30) if chosen else psutil.virtual_memory().total // 2
+    return int(float(chosen) * 2**30) if chosen else hardware.memory() // 2
 
 
 @functools.cache

@@ -4,6 +4,8 @@ import functools
 import os
 from dataclasses import dataclass
 
+import psutil
+
 from pytensor_bench._system import platforms
 
 
@@ -21,5 +23,6 @@ def describe() -> Hardware:
     return Hardware(*platforms.name(), platforms.processor(), str(os.cpu_count()))
 
 
-def usable_cores() -> list[int]:
-    return platforms.usable_cores()
+def memory() -> int:
+    """The bytes that this process and its children may have."""
+    return int(min(psutil.virtual_memory().total, platforms.memory_limit()))

@@ -29,6 +29,7 @@ FOLDERS = {
 # And the same for loose files, in bytes.
 FILES = {
     "objects": ("compiled C modules", 2 << 30),
+    "jitted": ("code that Numba and JAX have compiled", 4 << 30),
     "headers": ("precompiled C headers", 1 << 30),
     "signatures": ("what each series runs on each revision", 1 << 30),
     "logs": ("logs of failures", 200 << 20),

@@ -10,7 +10,6 @@ from typing import Any, TextIO
 
 from pytensor_bench._system import console
 
-_SECONDS_BETWEEN_PIPED_LINES = 10
 # A stage that takes less than this share of its usual time has found its work done.
 _CACHED = 0.25
 # The usual pace counts for as much as this many seconds of evidence.
@@ -50,7 +49,7 @@ class Stages:
         self._show()
 
     def tick(self) -> None:
-        is_due = self._clock() - self._shown >= _SECONDS_BETWEEN_PIPED_LINES
+        is_due = self._clock() - self._shown >= console.SECONDS_BETWEEN_PIPED_LINES
         if self._starts and (is_due or self._stream.isatty()):
             self._show()
 

@@ -48,6 +48,11 @@ def objects_for(stack: Stack) -> Path:
     return cache.root() / "objects" / cache.digest(stack.binary_interface, identity())
 
 
+def jitted_for(stack: Stack) -> Path:
+    """Likewise, the code that Numba and JAX have compiled."""
+    return cache.root() / "jitted" / cache.digest(stack.folder.name, hardware.describe().cpu)
+
+
 @functools.cache
 def _identity(compiler: str) -> str:
     version = programs.run([compiler, "--version"], f"{compiler} does not run. Reinstall g++.")

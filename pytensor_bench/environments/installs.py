@@ -45,13 +45,6 @@ class Install:
     def site(self) -> Path:
         return self.folder / "site"
 
-    def last_compiled(self) -> float:
-        """When a module was last added to one of the revision's caches."""
-        folders = (
-            path for name in ("compiled", "counted") for path in self.folder.glob(f"{name}/*")
-        )
-        return max((path.stat().st_mtime for path in folders), default=0.0)
-
     def variables(self, layer_name: str | None = None) -> dict[str, str]:
         """The whole environment of a process that runs this revision."""
         return self._variables(self._layers(layer_name))
@@ -94,6 +87,7 @@ class Install:
             "ASV_PYTHONPATH": python_path,
             "PYTENSORRC": str(self.folder / "pytensorrc"),
             "NUMBA_CACHE_DIR": str(self.folder / "numba"),
+            "PYTENSOR_BENCH_JITTED": str(compiler.jitted_for(self.stack)),
             "PYTENSOR_BENCH_SITE": str(self.site),
             "PYTENSOR_BENCH_VERSION": str(self.revision.version),
         }

@@ -1,6 +1,5 @@
 """Whole reports of `compare` on made-up processes. The budget, the rounds and the rule are real."""
 
-import contextlib
 import math
 import random
 from collections.abc import Callable, Iterator, Sequence
@@ -11,7 +10,7 @@ from unittest import mock
 
 from pytensor_bench._cli import compare
 from pytensor_bench._cli.options import Options
-from pytensor_bench._measure import pairing
+from pytensor_bench._measure import pairing, rounds
 from pytensor_bench._model.series import Outcome, Series
 from pytensor_bench._stats.pairs import TIME_THRESHOLD
 from pytensor_bench._system.units import quantity
@@ -53,26 +52,26 @@ def report(
         for row in range(len(ratios))
     ]
 
-    def take_turns(series: Series, group: Any, pools: Any) -> dict[Any, Any]:
+    def take_turns(series: Series, pairs: Any, *_: Any) -> dict[Any, Any]:
         times = call, call * ratios[int(series.name)]
         clock.now = clock.now or cold_seconds
         clock.now += _SECONDS_TO_COMPILE + _CALLS_OF_A_SIDE * sum(times)
         samples = ([seconds * math.exp(process(rng))] for seconds in times)
-        participants = (SimpleNamespace(outcome=Outcome("ok"), samples=each) for each in samples)
-        return dict(zip(pools, participants, strict=True))
+        made = (SimpleNamespace(outcome=Outcome("ok"), samples=s, pool=pool) for s in samples)
+        return dict(zip(pairs[0], made, strict=True))
 
     target: Any = "a revision"
     allowed = replace(Options(budget=budget).budget_for(chosen), most_seconds=most_seconds)
     comparisons = pairing.new_comparisons(chosen, target, target, False, None)
-    with mock.patch.multiple(pairing, time=clock, _take_turns=take_turns, WorkerPool=_no_pool):
+    pool, one_core = SimpleNamespace(versions={}), SimpleNamespace(for_timing=lambda: 1)
+    with (
+        mock.patch.object(pairing, "time", clock),
+        mock.patch.multiple(rounds, time=clock, _take_turns=take_turns, cores=one_core),
+    ):
         pairing.settle(comparisons, allowed, is_quiet=True)
     verdicts = [each.row.verdict for each in comparisons]
     code = compare._exit_code(verdicts, comparison._why_not_done(comparisons))
     return Report(verdicts, code, [len(each.pairs.log_ratios) for each in comparisons])
-
-
-def _no_pool(target: Any) -> Any:
-    return contextlib.nullcontext(SimpleNamespace(versions={}))
 
 
 def false_alarms(process: str, rows: int, call: float, reports: int) -> int:

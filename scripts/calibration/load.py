@@ -5,7 +5,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 
-from pytensor_bench._system import hardware
+from pytensor_bench._system import platforms
 
 _BURSTS = """
 import os, random, sys, time
@@ -24,7 +24,7 @@ while os.getppid() == parent:
 @contextlib.contextmanager
 def bursty(is_on: bool = True) -> Iterator[None]:
     """The bursts last 0.3 s on average, and sweep the processor's caches."""
-    cores = hardware.usable_cores() if is_on else []
+    cores = platforms.allowed_cores() if is_on else []
     neighbours = [subprocess.Popen([sys.executable, "-c", _BURSTS, str(core)]) for core in cores]
     try:
         yield

@@ -22,7 +22,7 @@ from pytensor_bench._measure.turns import Participant, take_turns
 from pytensor_bench._measure.worker_pool import WorkerPool
 from pytensor_bench._model.series import Series
 from pytensor_bench._revisions import git
-from pytensor_bench._system import bundle, hardware
+from pytensor_bench._system import bundle, platforms
 from pytensor_bench._system.units import change, first_of, quantity
 from pytensor_bench.environments.stacks import pip_install
 from scripts.signature_trial.main import print_rows
@@ -109,7 +109,7 @@ class _PlainPytest:
             theirs.close()
 
             def one_case() -> None:
-                os.sched_setaffinity(process.pid, hardware.usable_cores()[-1:])
+                os.sched_setaffinity(process.pid, platforms.best_cores()[-1:])
                 ours.send(b".")
                 ours.recv(1)
 

@@ -13,6 +13,7 @@ from .. import _placement, instructions, runtimes
 from ..batches import Batches, _own_seconds
 from ..errors import Skipped
 from ..libraries import jax
+from ..sharing.compilers import sharing
 
 # As pytest-benchmark spells it, so that the shortest calls read the same.
 _CALL = "function(*arguments, **keywords)"
@@ -42,7 +43,8 @@ class Call:
         if hasattr(self, "batches"):
             return
         # The first call may compile, and would pass for the usual length of one.
-        result, statement = self.once(), _CALL
+        with sharing():
+            result, statement = self.once(), _CALL
         if pending := _pending(result):
             is_flat = not isinstance(result, dict) and len(pending) == len(_pending(result, 1))
             nested = f"wait(pending({_CALL}))"

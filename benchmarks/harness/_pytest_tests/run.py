@@ -18,6 +18,7 @@ from .._signature.outline import digest
 from ..batches import Batches
 from ..errors import Rejected, Skipped
 from ..libraries import greenlet, pytest
+from ..sharing.compilers import sharing
 from .calls import Call, Fixture, Pedantic
 from .collection import function_of, id_of
 from .session import Session
@@ -98,6 +99,7 @@ class Run:
             self._call = None
             self._test.throw(pytest.skip.Exception("it is not timed to its end"))
 
+    @sharing()
     def _start(self) -> Call:
         case = self._case
         self._session = Session(Path(case.root), Path(case.file), case.function)

@@ -4,11 +4,11 @@ It is found by following names from function to function, so nothing has to be c
 """
 
 import ast
-import re
 from collections import defaultdict
 from types import FunctionType
 from typing import Any
 
+from .. import numba_extensions
 from ..libraries import numba
 from . import python_code
 from .graph import GraphDescriber
@@ -16,10 +16,7 @@ from .outline import Outline, digest
 from .python_code import Generated
 from .values import is_own, is_plain, name_of
 
-_IMPORTS_NUMBA = re.compile(r"^ *(from|import) (numba|llvmlite)\b", re.M)
 _USERS_FILE = "workload"
-# What these decorate is compiled only for code that names it.
-_HARMLESS = ("njit", "jit", "intrinsic", "register_jitable", "vectorize", "guvectorize", "cfunc")
 
 
 class Reach(GraphDescriber):
@@ -72,29 +69,14 @@ class Reach(GraphDescriber):
 
     def _uses_numba(self, file: str) -> bool:
         texts = (self._outline.texts[name] for name in self._outline.of(file))
-        return any(_IMPORTS_NUMBA.search(t) for t in texts if "numba" in t or "llvmlite" in t)
+        return any(map(numba_extensions.imports_numba, texts))
 
     def _add_statements(self, file: str, body: list[ast.stmt], namespace: dict[str, Any]) -> None:
-        for statement in body:
+        for statement in numba_extensions.effects(body, namespace):
             if isinstance(statement, ast.FunctionDef | ast.ClassDef):
-                if any(self._is_extension(each, namespace) for each in statement.decorator_list):
-                    self._follow_all(f"{file}::{statement.name}")
-            elif _has_effect(statement):
+                self._follow_all(f"{file}::{statement.name}")
+            else:
                 self._add(f"what {file} does as it is imported", ast.unparse(statement), namespace)
-
-    def _is_extension(self, decorator: ast.expr, namespace: dict[str, Any]) -> bool:
-        called, given = (
-            (decorator.func, decorator.args) if isinstance(decorator, ast.Call) else (decorator, [])
-        )
-        used = python_code.named_in(ast.unparse(called), namespace, imports=False).values()
-        for each in used:
-            if is_own(each) or not name_of(each).startswith(("numba", "llvmlite")):
-                return False
-            if getattr(each, "__name__", "") in _HARMLESS:
-                return False
-            if getattr(each, "__name__", "") == "overload" and given:
-                return not is_own(namespace.get(ast.unparse(given[0])))
-        return True
 
     def _function(self, function: FunctionType) -> str:
         code = function.__code__
@@ -102,8 +84,8 @@ class Reach(GraphDescriber):
         if not (names or code in self._generated or function.__module__ == _USERS_FILE):
             wrapped = getattr(function, "__wrapped__", None)
             return name_of(function) + (f" around {self(wrapped)}" if is_own(wrapped) else "")
-        held = [_content(cell) for cell in function.__closure__ or ()]
-        state = self([held, function.__defaults__, function.__kwdefaults__, _overloads(function)])
+        held, overloads = python_code.held_by(function), numba_extensions.overloads_of(function)
+        state = self([held, function.__defaults__, function.__kwdefaults__, overloads])
         used = {name for each in python_code.nested(code) for name in each.co_names}
         # Names are followed into object mode too, but not the methods of an object such as an Op.
         self.runs_python |= "objmode" in used and not (names and is_plain(held))
@@ -145,29 +127,3 @@ class Reach(GraphDescriber):
         whole = "\n".join([text, *(f"# {key} = {self(value)}" for key, value in named.items())])
         self.texts[name].add(whole)
         return whole
-
-
-def _has_effect(statement: ast.stmt) -> bool:
-    """A plain constant has none, and is described for the functions that name it."""
-    if isinstance(statement, ast.Import | ast.ImportFrom | ast.Pass):
-        return False
-    if not isinstance(statement, ast.Assign | ast.AnnAssign):
-        return True
-    targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
-    has_call = any(isinstance(node, ast.Call) for node in ast.walk(statement))
-    return has_call or not all(isinstance(target, ast.Name) for target in targets)
-
-
-def _overloads(function: FunctionType) -> list[Any]:
-    """What Numba compiles in place of the function."""
-    registered = numba.core.typing.templates.builtin_registry.globals
-    templates = (t for key, kind in registered if key is function for t in kind.templates)
-    names = ("_overload_func", "_jit_options", "_inline", "_strict", "prefer_literal")
-    return [[getattr(template, name, template) for name in names] for template in templates]
-
-
-def _content(cell: Any) -> Any:
-    try:
-        return cell.cell_contents
-    except ValueError:
-        return None

@@ -16,6 +16,7 @@ from ..backends import Backend
 from ..case import Case
 from ..graphs import Graph, all_nodes
 from ..libraries import pt, pytensor
+from ..sharing import compilers
 from . import graph, recorders, runtime
 from .c_code import Modules
 from .outline import Outline
@@ -71,6 +72,7 @@ class Probe:
         )
         os.environ["PYTENSOR_FLAGS"] = ",".join(filter(None, flags))
         os.environ["NUMBA_CACHE_DIR"] = str(self._scratch / "numba")
+        os.environ[compilers.FOLDER] = ""
         self.modules.watch_compiler()
         self.generated.watch()
         self.trace.start()

@@ -7,7 +7,7 @@ import functools
 import re
 import sys
 from collections.abc import Iterator
-from types import CodeType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from .outline import without_docstrings
@@ -54,6 +54,18 @@ def nested(code: CodeType) -> Iterator[CodeType]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from nested(constant)
+
+
+def held_by(function: FunctionType) -> list[Any]:
+    """The contents of its closure."""
+
+    def content(cell: Any) -> Any:
+        try:
+            return cell.cell_contents
+        except ValueError:
+            return None
+
+    return [content(cell) for cell in function.__closure__ or ()]
 
 
 def without_numbers(name: str) -> str:

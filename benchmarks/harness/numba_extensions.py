@@ -1,0 +1,98 @@
+"""How PyTensor extends Numba: its overloads, and what its modules do as they are imported."""
+
+import ast
+import re
+from collections import defaultdict
+from typing import Any
+
+from ._signature import python_code
+from ._signature.values import is_own, name_of
+from .libraries import numba
+
+_IMPORTS_NUMBA = re.compile(r"^ *(from|import) (numba|llvmlite)\b", re.M)
+# What these decorate is compiled only for code that names it.
+_HARMLESS = ("njit", "jit", "intrinsic", "register_jitable", "vectorize", "guvectorize", "cfunc")
+_OF_AN_OVERLOAD = ("_overload_func", "_jit_options", "_inline", "_strict", "prefer_literal")
+
+
+def imports_numba(source: str) -> bool:
+    return ("numba" in source or "llvmlite" in source) and bool(_IMPORTS_NUMBA.search(source))
+
+
+def effects(body: list[ast.stmt], namespace: dict[str, Any]) -> list[ast.stmt]:
+    """The statements of a module that can bear on functions which don't name them."""
+
+    def bears(statement: ast.stmt) -> bool:
+        if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+            return any(_is_extension(each, namespace) for each in statement.decorator_list)
+        return _has_effect(statement)
+
+    return list(filter(bears, body))
+
+
+def overloads_of(function: Any) -> list[Any]:
+    """What Numba compiles in place of the function."""
+    return [_facts(template) for template in _TEMPLATES.read().by_function.get(id(function), ())]
+
+
+def on_libraries() -> list[Any]:
+    """PyTensor's overloads of a library's functions and methods, wherever they are declared."""
+    return _TEMPLATES.read().on_libraries
+
+
+class _Templates:
+    """An index of Numba's registry, which only grows."""
+
+    def __init__(self) -> None:
+        self.by_function: dict[int, list[Any]] = defaultdict(list)
+        self.on_libraries: list[Any] = []
+        self._functions = self._attributes = 0
+
+    def read(self) -> "_Templates":
+        registry = numba.core.typing.templates.builtin_registry
+        for function, kind in registry.globals[self._functions :]:
+            for template in getattr(kind, "templates", ()):
+                self.by_function[id(function)].append(template)
+                if _is_pytensors(template) and not is_own(function):
+                    self.on_libraries.append([function, _facts(template)])
+        for template in filter(_is_pytensors, registry.attributes[self._attributes :]):
+            self.on_libraries.append([template.key, template._attr, template._overload_func])
+        self._functions, self._attributes = len(registry.globals), len(registry.attributes)
+        return self
+
+
+_TEMPLATES = _Templates()
+
+
+def _is_pytensors(template: Any) -> bool:
+    return is_own(getattr(template, "_overload_func", None))
+
+
+def _facts(template: Any) -> list[Any]:
+    return [getattr(template, name, template) for name in _OF_AN_OVERLOAD]
+
+
+def _is_extension(decorator: ast.expr, namespace: dict[str, Any]) -> bool:
+    called, given = (
+        (decorator.func, decorator.args) if isinstance(decorator, ast.Call) else (decorator, [])
+    )
+    used = python_code.named_in(ast.unparse(called), namespace, imports=False).values()
+    for each in used:
+        if is_own(each) or not name_of(each).startswith(("numba", "llvmlite")):
+            return False
+        if getattr(each, "__name__", "") in _HARMLESS:
+            return False
+        if getattr(each, "__name__", "") == "overload" and given:
+            return not is_own(namespace.get(ast.unparse(given[0])))
+    return True
+
+
+def _has_effect(statement: ast.stmt) -> bool:
+    """A plain constant has none, and is described for the functions that name it."""
+    if isinstance(statement, ast.Import | ast.ImportFrom | ast.Pass):
+        return False
+    if not isinstance(statement, ast.Assign | ast.AnnAssign):
+        return True
+    targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
+    has_call = any(isinstance(node, ast.Call) for node in ast.walk(statement))
+    return has_call or not all(isinstance(target, ast.Name) for target in targets)

@@ -1,0 +1,56 @@
+"""The key of one of Numba's compiles: a digest of all that decides its code, or none at all."""
+
+import ast
+import functools
+import sys
+from pathlib import Path
+from typing import Any
+
+from .. import numba_extensions
+from .._signature.values import is_plain
+from ..libraries import numba
+from .fingerprint import Doubt, Fingerprint
+
+
+def of(function: Any, options: dict[str, Any], target: Any) -> str | None:
+    """None if anything is in doubt. `options` has the types of the arguments, and the flags."""
+    config = vars(numba.core.config).items()
+    settings = {n: v for n, v in config if n.isupper() and is_plain(v) and n != "CACHE_DIR"}
+    modules = tuple(sorted(name for name in sys.modules if name.startswith("pytensor.")))
+    surroundings = _rules(), target.codegen().magic_tuple(), repr(settings), _extensions(modules)
+    return sure([*surroundings, numba_extensions.on_libraries(), function, options])
+
+
+def sure(value: Any) -> str | None:
+    try:
+        return Fingerprint().whole(value)
+    except (Doubt, RecursionError):
+        return None
+
+
+@functools.cache
+def _rules() -> str:
+    """An entry is found only by the code that would have written it."""
+    return Fingerprint().whole(
+        [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+    )
+
+
+@functools.cache
+def _extensions(modules: tuple[str, ...]) -> str:
+    return " ".join(filter(None, map(_on_import, modules)))
+
+
+@functools.cache
+def _on_import(name: str) -> str | None:
+    """What a module does to Numba as it is imported, which can bear on any function."""
+    module = sys.modules[name]
+    file = getattr(module, "__file__", None) or ""
+    source = Path(file).read_text("utf-8") if file.endswith(".py") else ""
+    if not numba_extensions.imports_numba(source):
+        return None
+    effects = numba_extensions.effects(ast.parse(source).body, vars(module))
+    codes = [compile(ast.Module([each], []), file, "exec") for each in effects]
+    fingerprint = Fingerprint(is_strict=False)
+    named = [fingerprint.named_by(code, vars(module)) for code in codes]
+    return fingerprint.whole([codes, named]) if codes else None

@@ -1,0 +1,85 @@
+"""One more pair of each of some series, on all cores."""
+
+import contextlib
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from pytensor_bench._measure import catalogue
+from pytensor_bench._measure.lanes import Lane, Lanes
+from pytensor_bench._measure.parents import Parent, Parents
+from pytensor_bench._measure.target import Target
+from pytensor_bench._measure.turns import Participant, take_turns
+from pytensor_bench._measure.worker_pool import WorkerPool
+from pytensor_bench._model.series import Series
+from pytensor_bench._system import console, cores
+
+# About what a fork spends on importing PyTensor.
+_STARTUP_SECONDS = 0.5
+# The flag tells a revision's second process from its first, if it is on both sides.
+Side = tuple[Target, bool]
+
+
+@dataclass(frozen=True)
+class Wanted:
+    # Each base with its head. All take turns together, and those that share a side its process.
+    sides: Sequence[tuple[Side, Side]]
+    # What it is expected to take.
+    seconds: float
+
+
+def run(
+    wanted: Mapping[Series, Wanted],
+    parents: Parents,
+    deadline: float,
+    keep: Callable[[Series, dict[Side, Participant], float], None],
+    title: str | None,
+) -> float:
+    """Return what starting one process took. `keep` also gets the series' share of the time."""
+    starts = [0.0]
+
+    def pair(lane: Lane, series: Series) -> None:
+        is_first, started = not lane.pools, time.monotonic()
+        if started > deadline:
+            return
+        participants = _take_turns(series, wanted[series].sides, lane, parents)
+        seconds = time.monotonic() - started
+        if is_first:
+            usual = _STARTUP_SECONDS / min(len(participants), lane.cores)
+            starts.append(start := min(usual, 0.9 * seconds / len(participants)))
+            seconds -= start * len(participants)
+        if not lane.is_interrupted:
+            keep(series, participants, seconds / lanes.most_at_once)
+
+    lanes = Lanes({series: each.seconds for series, each in wanted.items()}, cores.for_timing())
+    shown = console.showing(lambda: f"{title}: {lanes.progress()}")
+    with shown if title else contextlib.nullcontext():
+        lanes.run(pair)
+    return max(starts)
+
+
+def _take_turns(
+    series: Series, pairs: Sequence[tuple[Side, Side]], lane: Lane, parents: Parents
+) -> dict[Side, Participant]:
+    def attempt(forks: Mapping[Side, Parent | None]) -> dict[Side, Participant]:
+        participants = {
+            side: Participant(
+                lane.pool((side, parent), partial(WorkerPool, side[0], fork=parent)),
+                catalogue.as_on(side[0], series),
+            )
+            for side, parent in forks.items()
+        }
+        take_turns(list(participants.values()), lane.cores)
+        return participants
+
+    own = {side: parents.of(series, side[0]) for pair in pairs for side in pair}
+    # Two parents would give every pair the same difference in layout.
+    if all(own[base] and own[base] is own[head] for base, head in pairs):
+        found = attempt(own)
+        if all(each.outcome.status in ("ok", "skipped") for each in found.values()):
+            return found
+    # A failure counts only in a new process.
+    found = attempt(dict.fromkeys(own))
+    is_late = any(each.failed_late for each in found.values())
+    return attempt(dict.fromkeys(own)) if is_late else found
