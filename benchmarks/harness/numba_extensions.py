@@ -12,6 +12,10 @@ from .libraries import numba
 _IMPORTS_NUMBA = re.compile(r"^ *(from|import) (numba|llvmlite)\b", re.M)
 # What these decorate is compiled only for code that names it.
 _HARMLESS = ("njit", "jit", "intrinsic", "register_jitable", "vectorize", "guvectorize", "cfunc")
+_REGISTERS = re.compile(
+    r"(setattr|set_option|add_symbol|register_model|type_callable|typeof_impl|box|unbox)$"
+    r"|lower_(builtin|cast|constant|getattr|setattr)"
+)
 _OF_AN_OVERLOAD = ("_overload_func", "_jit_options", "_inline", "_strict", "prefer_literal")
 
 
@@ -28,6 +32,21 @@ def effects(body: list[ast.stmt], namespace: dict[str, Any]) -> list[ast.stmt]:
         return _has_effect(statement)
 
     return list(filter(bears, body))
+
+
+def patchers(module: ast.Module) -> list[ast.stmt]:
+    """Its functions and classes that would change Numba or LLVM if they ran."""
+    imports = (each for each in ast.walk(module) if isinstance(each, ast.Import | ast.ImportFrom))
+    aliases = (a for each in imports if imports_numba(ast.unparse(each)) for a in each.names)
+    names = {alias.asname or alias.name.partition(".")[0] for alias in aliases}
+
+    def patches(node: ast.AST) -> bool:
+        if isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Store):
+            return re.split(r"\W", ast.unparse(node))[0] in names
+        return bool(_REGISTERS.match(getattr(node, "attr", None) or getattr(node, "id", "")))
+
+    own = (each for each in module.body if isinstance(each, ast.FunctionDef | ast.ClassDef))
+    return [each for each in own if any(map(patches, ast.walk(each)))]
 
 
 def overloads_of(function: Any) -> list[Any]:

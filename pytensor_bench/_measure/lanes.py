@@ -75,8 +75,7 @@ class Lanes:
     def progress(self) -> str:
         pools = [pool for lane in list(self._open) for pool in list(lane.pools.values())]
         busy = [f"{s.name} on {pool.target.label}" for pool in pools if (s := pool.compiling)]
-        text = f"{len(self._done)} of {len(self._costs)} done"
-        text += f", about {console.duration(left)} left" if (left := self.seconds_left()) else ""
+        text = console.so_far(len(self._done), len(self._costs), self.seconds_left())
         return text + (f". Compiling {first_of(busy)}" if busy else "")
 
     def _serve(self, lane: Lane | None, work: Callable[[Lane, Series], None]) -> None:

@@ -53,6 +53,8 @@ class Comparison:
     samples: list[tuple[list[float], list[float]]] = field(default_factory=list)
     # What the last pair took.
     seconds: float = 0.0
+    # What each pair has cost.
+    core_seconds: list[float] = field(default_factory=list)
     # Its row, if it is not to be timed.
     untimed: Row | None = None
     # If so, it is paired only for as long as it looks like a change.
@@ -217,8 +219,10 @@ def _affordable(waiting: list[Comparison], seconds_left: float, startup: float) 
 def _time_left(chosen: list[Comparison], startup: float, budget: Budget, left: float) -> str:
     needed = effort.seconds_to_finish(_candidates(chosen), startup)
     # An elastic budget ends only the series that look flat.
-    is_cut = not budget.is_elastic or not any(unfinished.looks_like_change(e.pairs) for e in chosen)
-    return f", about {console.duration(min(needed, left) if is_cut and left > 0 else needed)} left in all"
+    has_change = any(unfinished.looks_like_change(each.pairs) for each in chosen)
+    if left > 0 and not (budget.is_elastic and has_change):
+        needed = min(needed, left)
+    return f", about {console.duration(needed)} left in all"
 
 
 def _candidates(comparisons: list[Comparison]) -> list[effort.Candidate]:
@@ -239,13 +243,14 @@ def _round(
             comparison._place(pymc_sides.for_pair(comparison.series, *comparison.sides))
         by_series[comparison.series].append(comparison)
 
-    def keep(series: Series, participants: dict[Side, Participant], seconds: float) -> None:
+    def keep(series: Series, paired: rounds.Paired) -> None:
         for comparison in by_series[series]:
-            before, after = map(participants.__getitem__, _sides(comparison))
+            before, after = map(paired.participants.__getitem__, _sides(comparison))
             versions[comparison.base].update(before.pool.versions)
             versions[comparison.head].update(after.pool.versions)
             _record(comparison, before, after)
-            comparison.seconds = seconds / len(by_series[series])
+            comparison.seconds = paired.seconds / len(by_series[series])
+            comparison.core_seconds.append(round(paired.core_seconds / len(by_series[series]), 3))
 
     wanted = {
         series: rounds.Wanted(

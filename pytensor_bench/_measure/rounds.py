@@ -29,14 +29,23 @@ class Wanted:
     seconds: float
 
 
+@dataclass(frozen=True)
+class Paired:
+    participants: dict[Side, Participant]
+    # Its share of the round's time, without starting processes.
+    seconds: float
+    # For how long it has held how many cores.
+    core_seconds: float
+
+
 def run(
     wanted: Mapping[Series, Wanted],
     parents: Parents,
     deadline: float,
-    keep: Callable[[Series, dict[Side, Participant], float], None],
+    keep: Callable[[Series, Paired], None],
     title: str | None,
 ) -> float:
-    """Return what starting one process took. `keep` also gets the series' share of the time."""
+    """Return what starting one process took."""
     starts = [0.0]
 
     def pair(lane: Lane, series: Series) -> None:
@@ -45,12 +54,13 @@ def run(
             return
         participants = _take_turns(series, wanted[series].sides, lane, parents)
         seconds = time.monotonic() - started
+        core_seconds = seconds * min(len(participants), lane.cores)
         if is_first:
             usual = _STARTUP_SECONDS / min(len(participants), lane.cores)
             starts.append(start := min(usual, 0.9 * seconds / len(participants)))
             seconds -= start * len(participants)
         if not lane.is_interrupted:
-            keep(series, participants, seconds / lanes.most_at_once)
+            keep(series, Paired(participants, seconds / lanes.most_at_once, core_seconds))
 
     lanes = Lanes({series: each.seconds for series, each in wanted.items()}, cores.for_timing())
     shown = console.showing(lambda: f"{title}: {lanes.progress()}")

@@ -1,9 +1,11 @@
 """Each series' signature on a revision: from the cache, or else from a worker."""
 
+import contextlib
 import functools
 import json
 import math
 import tempfile
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -73,7 +75,10 @@ class Signer:
         by_layer = defaultdict(list)
         for series in chosen:
             by_layer[series.layer].append(series)
-        found = _from_workers(target, by_layer, keeps_texts)
+        with tempfile.TemporaryDirectory() as folder:
+            progress = functools.partial(_progress, Path(folder), len(chosen), time.monotonic())
+            with contextlib.nullcontext() if self.is_quiet else console.showing(progress):
+                found = _from_workers(target, by_layer, Path(folder), keeps_texts)
         if any(each.failure for each in found.values()):
             cache.require_space()
         return {each.name: _unless_real(target, each, found[each.name]) for each in chosen}
@@ -134,8 +139,14 @@ def _whole(target: Target, series: Series, probed: Signature) -> Signature:
     return replace(probed, parts=parts, digest=digest)
 
 
+def _progress(folder: Path, total: int, started: float) -> str:
+    done = len(list(folder.glob("*/*.json")))
+    left = (time.monotonic() - started) * (total - done) / done if done else None
+    return f"Reading the code: {console.so_far(done, total, left)}"
+
+
 def _from_workers(
-    target: Target, by_layer: dict[str | None, list[Series]], keeps_texts: bool
+    target: Target, by_layer: dict[str | None, list[Series]], folder: Path, keeps_texts: bool
 ) -> dict[str, Signature]:
     """Two at once, since each starts with some seconds of importing on one core."""
     found: dict[str, Signature] = {}
@@ -146,7 +157,8 @@ def _from_workers(
 
     def ask(layer: str | None) -> None:
         try:
-            found.update(_from_worker(target, workers[layer], layer, by_layer[layer], keeps_texts))
+            own = tempfile.mkdtemp(dir=folder)
+            found.update(_from_worker(target, workers[layer], by_layer[layer], own, keeps_texts))
         except BrokenError as error:
             fail(layer, error)
 
@@ -166,9 +178,9 @@ def _from_workers(
 
 
 def _from_worker(
-    target: Target, worker: Worker, layer: str | None, chosen: list[Series], keeps_texts: bool
+    target: Target, worker: Worker, chosen: list[Series], folder: str, keeps_texts: bool
 ) -> dict[str, Signature]:
-    with worker, tempfile.TemporaryDirectory() as folder:
+    with worker:
         worker.ask(
             "sign",
             _FOREVER_SECONDS,
@@ -181,7 +193,7 @@ def _from_worker(
             keeps_texts=keeps_texts,
         )
         replies = [json.loads(Path(folder, f"{n}.json").read_bytes()) for n in range(len(chosen))]
-    built = " ".join(map(_build_of, target.install._layers(layer)))
+    built = " ".join(map(_build_of, target.install._layers(chosen[0].layer)))
     return {s.name: _signature(each, built) for s, each in zip(chosen, replies, strict=True)}
 
 

@@ -56,6 +56,12 @@ def _overwrite(line: str, end: str = "") -> None:
     print(_CLEAR_LINE + printable(line)[:width], end=end, file=sys.stderr, flush=True)
 
 
+def so_far(done: int, total: int, seconds_left: float | None) -> str:
+    return f"{done:,} of {total:,} done" + (
+        f", about {duration(seconds_left)} left" if seconds_left else ""
+    )
+
+
 def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{seconds:.0f} s"

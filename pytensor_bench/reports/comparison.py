@@ -231,6 +231,7 @@ def _result(comparison: Comparison, command: Sequence[str]) -> dict[str, Any]:
         "head_value": base * row.ratio if base and row.ratio else typical(1),
         "command": shlex.join([*command, *exactly(comparison.series.name)]),
         "log_ratios": comparison.pairs.log_ratios,
+        "core_seconds": comparison.core_seconds,
         "samples": [{"base": before, "head": after} for before, after in comparison.samples],
     }
 

@@ -15,6 +15,11 @@ class Change:
     file: str
     apply: Callable[[str], str]
 
+    def make(self, tree: Path) -> None:
+        path = tree / "pytensor" / self.file
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(self.apply(path.read_text("utf-8") if path.exists() else ""), "utf-8")
+
 
 @dataclass(frozen=True)
 class Edit:
@@ -29,9 +34,9 @@ class Edit:
         """Before it and after it."""
         upstream.git("checkout", "--quiet", "--detach", start)
         for change in self.setting:
-            _make(change, upstream.path)
+            change.make(upstream.path)
         base = upstream.commit("Prepare") if self.setting else start
-        _make(self.change, upstream.path)
+        self.change.make(upstream.path)
         return base, upstream.commit(self.name)
 
 
@@ -63,9 +68,3 @@ def begin(file: str, function: str, line: str) -> Change:
         return "\n".join([*lines[:at], " " * first.col_offset + line, *lines[at:]])
 
     return Change(file, apply)
-
-
-def _make(change: Change, tree: Path) -> None:
-    path = tree / "pytensor" / change.file
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(change.apply(path.read_text("utf-8") if path.exists() else ""), "utf-8")

@@ -54,12 +54,13 @@ runs:
           ~/.cache/pytensor-bench/locks
         key: pytensor-bench-environments-${{ runner.os }}-${{ runner.arch }}-
         restore-keys: pytensor-bench-environments-${{ runner.os }}-${{ runner.arch }}-
-    # Small, and saved on every push.
+    # Saved on every push.
     - uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       id: compiled
       with:
         path: |
           ~/.cache/pytensor-bench/extensions
+          ~/.cache/pytensor-bench/jitted
           ~/.cache/pytensor-bench/objects
           ~/.cache/pytensor-bench/signatures
         key: pytensor-bench-compiled-${{ runner.os }}-${{ runner.arch }}-${{ github.run_id }}-${{ github.run_attempt }}
@@ -128,6 +129,7 @@ runs:
       with:
         path: |
           ~/.cache/pytensor-bench/extensions
+          ~/.cache/pytensor-bench/jitted
           ~/.cache/pytensor-bench/objects
           ~/.cache/pytensor-bench/signatures
         key: ${{ steps.compiled.outputs.cache-primary-key }}

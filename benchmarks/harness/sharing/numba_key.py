@@ -14,6 +14,7 @@ from .fingerprint import Doubt, Fingerprint
 
 def of(function: Any, options: dict[str, Any], target: Any) -> str | None:
     """None if anything is in doubt. `options` has the types of the arguments, and the flags."""
+    numba.core.config.reload_config()
     config = vars(numba.core.config).items()
     settings = {n: v for n, v in config if n.isupper() and is_plain(v) and n != "CACHE_DIR"}
     modules = tuple(sorted(name for name in sys.modules if name.startswith("pytensor.")))
@@ -38,18 +39,19 @@ def _rules() -> str:
 
 @functools.cache
 def _extensions(modules: tuple[str, ...]) -> str:
-    return " ".join(filter(None, map(_on_import, modules)))
+    return " ".join(filter(None, map(_of_module, modules)))
 
 
 @functools.cache
-def _on_import(name: str) -> str | None:
-    """What a module does to Numba as it is imported, which can bear on any function."""
+def _of_module(name: str) -> str | None:
+    """What a module does to Numba as it is imported or later, which can bear on any function."""
     module = sys.modules[name]
     file = getattr(module, "__file__", None) or ""
     source = Path(file).read_text("utf-8") if file.endswith(".py") else ""
-    if not numba_extensions.imports_numba(source):
+    if not (numba_extensions.imports_numba(source) or name.startswith("pytensor.link.numba")):
         return None
-    effects = numba_extensions.effects(ast.parse(source).body, vars(module))
+    tree = ast.parse(source)
+    effects = numba_extensions.effects(tree.body, vars(module)) + numba_extensions.patchers(tree)
     codes = [compile(ast.Module([each], []), file, "exec") for each in effects]
     fingerprint = Fingerprint(is_strict=False)
     named = [fingerprint.named_by(code, vars(module)) for code in codes]

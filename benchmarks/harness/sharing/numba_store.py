@@ -1,5 +1,6 @@
 """Loading what Numba would compile, if any process on this machine has compiled the same."""
 
+import contextlib
 import functools
 import pickle
 from collections.abc import Callable
@@ -24,7 +25,9 @@ class NumbaStore:
         is_whole = not given and not options["flags"].no_compile and "library" not in options
         key = numba_key.of(function, options, target) if is_whole else None
         if key and (content := self._store.get(key)):
-            return _loaded(content, target)
+            # It may name a module or a class that this revision lacks.
+            with contextlib.suppress(ImportError, AttributeError):
+                return _loaded(content, target)
         result = self._plain(typing, target, function, *given, **options)
         if key and (content := _packed(result)):
             self._store.put(key, content)

@@ -1,0 +1,1 @@
+"""What a verdict costs, beside an earlier release of this tool."""
