@@ -24,7 +24,7 @@ _IMPORTS = {
     "pymc": ("numba", "scipy.stats", "pandas", "xarray", "arviz"),
 }
 # The libraries have read these by the time of the fork.
-_READ_ON_IMPORT = ("NUMBA_", "JAX_", "TORCH_", "OPENBLAS_", "OMP_", "SCIPY_")
+_READ_ON_IMPORT = ("NUMBA_", "JAX_", "TORCH", "OPENBLAS_", "OMP_", "SCIPY_")
 _as_forked: list[dict[str, str]] = []
 
 

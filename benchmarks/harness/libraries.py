@@ -6,6 +6,7 @@ asv imports every workload in every process, and a revision may not import at al
 import importlib
 import platform
 import sys
+import sysconfig
 from types import ModuleType
 from typing import Any
 
@@ -21,6 +22,7 @@ _RECORDED = (
     "onnx_ir",
     "pymc",
 )
+_FOLDERS = ("<frozen ", *(f"{sysconfig.get_path(n)}/" for n in ("stdlib", "purelib", "platlib")))
 _in_child_processes: dict[str, str] = {}
 
 
@@ -49,6 +51,16 @@ _optimize: Any = _Lazy("pytensor.tensor.optimize")
 _sparse: Any = _Lazy("pytensor.sparse")
 _typed_list: Any = _Lazy("pytensor.typed_list")
 _xtensor: Any = _Lazy("pytensor.xtensor")
+
+
+def is_library_file(file: str) -> bool:
+    """Whether it is Python's, or of the era's packages. PyTensor and the layers lie elsewhere."""
+    return file.startswith(_FOLDERS)
+
+
+def is_library(module: str | None) -> bool:
+    file = getattr(sys.modules.get(module or ""), "__file__", None)
+    return is_library_file(file) if file else module in sys.stdlib_module_names
 
 
 def imported_versions() -> dict[str, str]:

@@ -3,11 +3,12 @@
 import ast
 import re
 from collections import defaultdict
+from types import FunctionType
 from typing import Any
 
 from ._signature import python_code
 from ._signature.values import is_own, name_of
-from .libraries import numba
+from .libraries import is_library_file, numba
 
 _IMPORTS_NUMBA = re.compile(r"^ *(from|import) (numba|llvmlite)\b", re.M)
 # What these decorate is compiled only for code that names it.
@@ -55,7 +56,7 @@ def overloads_of(function: Any) -> list[Any]:
 
 
 def on_libraries() -> list[Any]:
-    """PyTensor's overloads of a library's functions and methods, wherever they are declared."""
+    """The overloads of a class, or of a library's function or method, that have been added."""
     return _TEMPLATES.read().on_libraries
 
 
@@ -72,9 +73,9 @@ class _Templates:
         for function, kind in registry.globals[self._functions :]:
             for template in getattr(kind, "templates", ()):
                 self.by_function[id(function)].append(template)
-                if _is_pytensors(template) and not is_own(function):
+                if _is_added(template) and not is_written_here(function):
                     self.on_libraries.append([function, _facts(template)])
-        for template in filter(_is_pytensors, registry.attributes[self._attributes :]):
+        for template in filter(_is_added, registry.attributes[self._attributes :]):
             self.on_libraries.append([template.key, template._attr, template._overload_func])
         self._functions, self._attributes = len(registry.globals), len(registry.attributes)
         return self
@@ -83,8 +84,13 @@ class _Templates:
 _TEMPLATES = _Templates()
 
 
-def _is_pytensors(template: Any) -> bool:
-    return is_own(getattr(template, "_overload_func", None))
+def is_written_here(function: Any) -> bool:
+    """Whether it is a function of PyTensor's or of a user's, and no library's."""
+    return isinstance(function, FunctionType) and not is_library_file(function.__code__.co_filename)
+
+
+def _is_added(template: Any) -> bool:
+    return is_written_here(getattr(template, "_overload_func", None))
 
 
 def _facts(template: Any) -> list[Any]:
@@ -102,7 +108,7 @@ def _is_extension(decorator: ast.expr, namespace: dict[str, Any]) -> bool:
         if getattr(each, "__name__", "") in _HARMLESS:
             return False
         if getattr(each, "__name__", "") == "overload" and given:
-            return not is_own(namespace.get(ast.unparse(given[0])))
+            return not is_written_here(namespace.get(ast.unparse(given[0])))
     return True
 
 

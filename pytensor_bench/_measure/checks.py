@@ -9,7 +9,7 @@ from pytensor_bench._measure.target import Target
 from pytensor_bench._measure.worker import Worker
 from pytensor_bench._measure.worker_pool import WorkerPool
 from pytensor_bench._model.series import Outcome, Series
-from pytensor_bench._system import console, cores
+from pytensor_bench._system import cores
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,11 @@ def check(target: Target, chosen: Sequence[Series]) -> Checked:
         pool.release()
 
     waiting = {series: series.usual_seconds for series in chosen if not series.skip}
+    # Here and not in a lane, where an interrupt would have to wait for pip.
+    for series in {(each.subject, each.layer): each for each in waiting}.values():
+        target.layers_for(series)
     lanes = Lanes(waiting, cores.for_building())
-    with console.showing(lambda: f"Building on {target.label}: {lanes.progress()}"):
+    with lanes.shown(f"Building on {target.label}"):
         lanes.run(work)
     return Checked({series: outcomes[series] for series in chosen}, versions)
 

@@ -39,9 +39,11 @@ class Lane(contextlib.ExitStack):
 
 
 class Lanes:
-    def __init__(self, costs: Mapping[Series, float], cores: int) -> None:
+    def __init__(
+        self, costs: Mapping[Series, float], cores: int, most_lanes: int | None = None
+    ) -> None:
         """`costs` has the seconds that each series is expected to take, in the order wanted."""
-        self._costs, self._cores = costs, cores
+        self._costs, self._cores, self._most_lanes = costs, cores, most_lanes or cores
         self._waiting: dict[Hashable, deque[Series]] = {}
         for series in costs:
             self._waiting.setdefault(_kind_of(series), deque()).append(series)
@@ -54,8 +56,8 @@ class Lanes:
         with ThreadPoolExecutor(self._cores) as threads:
             try:
                 # The first lanes are opened together, or the first would take every core.
-                first = [self._new_lane() for _ in range(self._cores)]
-                running = [threads.submit(self._serve, lane, work) for lane in first]
+                first = [self._new_lane() for _ in range(self._most_lanes)]
+                running = [threads.submit(self._serve, lane, work) for lane in first if lane]
                 for each in wait(running, return_when=FIRST_EXCEPTION).done:
                     each.result()
             except BaseException:
@@ -64,6 +66,9 @@ class Lanes:
                     for lane in self._open:
                         lane.interrupt()
                 raise
+
+    def shown(self, title: str) -> contextlib.AbstractContextManager[None]:
+        return console.showing(lambda: f"{title}: {self.progress()}")
 
     def seconds_left(self) -> float | None:
         """At the pace so far, once each lane's start has been averaged with some work."""

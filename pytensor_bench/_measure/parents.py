@@ -12,24 +12,18 @@ from pytensor_bench._measure.target import Target
 from pytensor_bench._measure.worker import BrokenError, Worker
 from pytensor_bench._model.series import Series, layers_in
 from pytensor_bench._system import platforms
-from pytensor_bench._system.errors import UnavailableError
 
 
 class Parents(contextlib.ExitStack):
     def __init__(self) -> None:
         super().__init__()
         self._parents: dict[Hashable, Parent] = {}
-        self._lock = threading.Lock()
 
     def of(self, series: Series, target: Target) -> "Parent | None":
         """Revisions have the same one if they have the same packages."""
+        home, layers = target.home_of(series), target.layers_for(series)
         # valgrind starts its own process, and macOS's libraries are not safe to fork.
-        if series.is_counted or series.skip or not platforms.is_linux():
-            return None
-        home = target.home_of(series)
-        try:
-            layers = tuple(home.install._layers(series.layer))
-        except UnavailableError:
+        if layers is None or series.is_counted or not platforms.is_linux():
             return None
         # A file or a test may set variables first, and a life cycle has processes of its own.
         is_plain = series.subject == "pytensor" and series.role not in ("test", "lifecycle")
@@ -37,10 +31,9 @@ class Parents(contextlib.ExitStack):
             [series.library, *layers_in(series.layer)] if is_plain and not series.process else []
         )
         key = home.python, home.sources, layers, tuple(needs)
-        with self._lock:
-            if key not in self._parents:
-                self._parents[key] = Parent(self.enter_context(Worker(home, series.layer)), needs)
-            return self._parents[key]
+        if key not in self._parents:
+            self._parents[key] = Parent(self.enter_context(Worker(home, series.layer)), needs)
+        return self._parents[key]
 
 
 class Parent:

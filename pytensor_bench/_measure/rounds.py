@@ -13,7 +13,7 @@ from pytensor_bench._measure.target import Target
 from pytensor_bench._measure.turns import Participant, take_turns
 from pytensor_bench._measure.worker_pool import WorkerPool
 from pytensor_bench._model.series import Series
-from pytensor_bench._system import console, cores
+from pytensor_bench._system import cores
 
 # About what a fork spends on importing PyTensor.
 _STARTUP_SECONDS = 0.5
@@ -47,12 +47,14 @@ def run(
 ) -> float:
     """Return what starting one process took."""
     starts = [0.0]
+    # Here and not in a lane, where an interrupt would have to wait for pip.
+    forks = {series: _parents_of(series, each.sides, parents) for series, each in wanted.items()}
 
-    def pair(lane: Lane, series: Series) -> None:
+    def pair(lanes: Lanes, lane: Lane, series: Series) -> None:
         is_first, started = not lane.pools, time.monotonic()
         if started > deadline:
             return
-        participants = _take_turns(series, wanted[series].sides, lane, parents)
+        participants = _take_turns(series, forks[series], lane)
         seconds = time.monotonic() - started
         core_seconds = seconds * min(len(participants), lane.cores)
         if is_first:
@@ -62,15 +64,32 @@ def run(
         if not lane.is_interrupted:
             keep(series, Paired(participants, seconds / lanes.most_at_once, core_seconds))
 
-    lanes = Lanes({series: each.seconds for series, each in wanted.items()}, cores.for_timing())
-    shown = console.showing(lambda: f"{title}: {lanes.progress()}")
-    with shown if title else contextlib.nullcontext():
-        lanes.run(pair)
+    for is_alone in sorted(set(map(_needs_the_install_alone, wanted))):
+        costs = {s: e.seconds for s, e in wanted.items() if _needs_the_install_alone(s) == is_alone}
+        lanes = Lanes(costs, cores.for_timing(), most_lanes=1 if is_alone else None)
+        with lanes.shown(title) if title else contextlib.nullcontext():
+            lanes.run(partial(pair, lanes))
     return max(starts)
 
 
+def _needs_the_install_alone(series: Series) -> bool:
+    """It would also time its wait for PyTensor's lock on the revision's compiled modules."""
+    is_stage = series.role == "lifecycle" or series.metric != "time"
+    return is_stage and series.caches == "usual" and series.unit == "seconds"
+
+
+def _parents_of(
+    series: Series, pairs: Sequence[tuple[Side, Side]], parents: Parents
+) -> dict[Side, Parent | None]:
+    """None for all if a pair would have two, whose difference would then be in every pair."""
+    sides = dict.fromkeys(side for pair in pairs for side in pair)
+    runs = {side: not catalogue.as_on(side[0], series).skip for side in sides}
+    own = {side: parents.of(series, side[0]) if runs[side] else None for side in sides}
+    return own if all(own[base] and own[base] is own[head] for base, head in pairs) else sides
+
+
 def _take_turns(
-    series: Series, pairs: Sequence[tuple[Side, Side]], lane: Lane, parents: Parents
+    series: Series, parents: Mapping[Side, Parent | None], lane: Lane
 ) -> dict[Side, Participant]:
     def attempt(forks: Mapping[Side, Parent | None]) -> dict[Side, Participant]:
         participants = {
@@ -83,13 +102,11 @@ def _take_turns(
         take_turns(list(participants.values()), lane.cores)
         return participants
 
-    own = {side: parents.of(series, side[0]) for pair in pairs for side in pair}
-    # Two parents would give every pair the same difference in layout.
-    if all(own[base] and own[base] is own[head] for base, head in pairs):
-        found = attempt(own)
+    if all(parents.values()):
+        found = attempt(parents)
         if all(each.outcome.status in ("ok", "skipped") for each in found.values()):
             return found
     # A failure counts only in a new process.
-    found = attempt(dict.fromkeys(own))
+    found = attempt(dict.fromkeys(parents))
     is_late = any(each.failed_late for each in found.values())
-    return attempt(dict.fromkeys(own)) if is_late else found
+    return attempt(dict.fromkeys(parents)) if is_late else found

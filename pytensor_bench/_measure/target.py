@@ -8,8 +8,10 @@ from pathlib import Path
 
 from pytensor_bench._model.series import Series
 from pytensor_bench._revisions.revision import Libraries
+from pytensor_bench._system.errors import UnavailableError
 from pytensor_bench.environments.eras import Era
 from pytensor_bench.environments.installs import Install, ensure_install
+from pytensor_bench.environments.layers import Layer
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,13 @@ class Target:
         if series.subject == "pytensor" or isinstance(self.install.revision, Libraries):
             return self
         return Target(_libraries(self.library_requirements), self.sources)
+
+    def layers_for(self, series: Series) -> "tuple[Layer, ...] | None":
+        """It installs those that are missing. None if one can't be had."""
+        try:
+            return tuple(self.home_of(series).install._layers(series.layer))
+        except UnavailableError:
+            return None
 
     @property
     def python(self) -> Path:

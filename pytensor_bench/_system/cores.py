@@ -7,11 +7,13 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from pytensor_bench._system import console, hardware, platforms
+from pytensor_bench._system import cache, console, hardware, platforms
 
 # What a process that compiles can come to hold.
 _BYTES_OF_A_PROCESS = 1 << 30
 _POLL_SECONDS, _QUIET_SECONDS = 0.01, 10
+# The command ahead may be waiting for other cores, or may have been suspended.
+_SECONDS_IN_LINE = 0.1
 
 
 def for_building() -> int:
@@ -30,20 +32,28 @@ def claim(most: int, is_called_off: Callable[[], bool]) -> Iterator[list[int]]:
 
     The locks are on the system's own folders, so they hold among all users and caches.
     """
-    best = platforms.best_cores()[::-1]
-    folders = {core: platforms.core_folder(platforms.physical_core(core)) for core in best}
+    folders = {core: _folder_of(core) for core in reversed(platforms.best_cores())}
     taken: list[int] = []
     with contextlib.ExitStack() as held:
-        with contextlib.ExitStack() as in_line:
+
+        def take() -> bool:
+            taken.extend(c for c in folders if len(taken) < most and _lock(folders[c], held))
+            return bool(taken) or is_called_off()
+
+        with contextlib.ExitStack() as turn:
             # Or a command that gives a core back would have it again before one that waits.
-            _wait(lambda: _lock(folders[best[0]].parent, in_line) or is_called_off())
-
-            def take() -> bool:
-                taken.extend(c for c in best if len(taken) < most and _lock(folders[c], held))
-                return bool(taken) or is_called_off()
-
+            line, patience = folders[max(folders)].parent, time.monotonic() + _SECONDS_IN_LINE
+            _wait(lambda: _lock(line, turn) or time.monotonic() > patience)
             _wait(take)
         yield taken
+
+
+def _folder_of(core: int) -> Path:
+    """One in the cache, where the system has none."""
+    folder = platforms.core_folder(platforms.physical_core(core))
+    if not folder.exists():
+        (folder := cache.root() / "cores" / str(core)).mkdir(parents=True, exist_ok=True)
+    return folder
 
 
 def _within_limits(cores: int, bytes_each: int) -> int:
@@ -51,9 +61,6 @@ def _within_limits(cores: int, bytes_each: int) -> int:
 
 
 def _lock(folder: Path, stack: contextlib.ExitStack) -> bool:
-    """A system that has no such folder can't pin a process either."""
-    if not folder.exists():
-        return True
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)

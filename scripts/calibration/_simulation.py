@@ -52,21 +52,22 @@ def report(
         for row in range(len(ratios))
     ]
 
-    def take_turns(series: Series, pairs: Any, *_: Any) -> dict[Any, Any]:
+    def take_turns(series: Series, sides: Any, lane: Any) -> dict[Any, Any]:
         times = call, call * ratios[int(series.name)]
         clock.now = clock.now or cold_seconds
         clock.now += _SECONDS_TO_COMPILE + _CALLS_OF_A_SIDE * sum(times)
         samples = ([seconds * math.exp(process(rng))] for seconds in times)
         made = (SimpleNamespace(outcome=Outcome("ok"), samples=s, pool=pool) for s in samples)
-        return dict(zip(pairs[0], made, strict=True))
+        return dict(zip(sides, made, strict=True))
 
     target: Any = "a revision"
     allowed = replace(Options(budget=budget).budget_for(chosen), most_seconds=most_seconds)
     comparisons = pairing.new_comparisons(chosen, target, target, False, None)
     pool, one_core = SimpleNamespace(versions={}), SimpleNamespace(for_timing=lambda: 1)
+    made_up: Any = {"_take_turns": take_turns, "_parents_of": lambda series, pairs, _: pairs[0]}
     with (
         mock.patch.object(pairing, "time", clock),
-        mock.patch.multiple(rounds, time=clock, _take_turns=take_turns, cores=one_core),
+        mock.patch.multiple(rounds, time=clock, cores=one_core, **made_up),
     ):
         pairing.settle(comparisons, allowed, is_quiet=True)
     verdicts = [each.row.verdict for each in comparisons]

@@ -95,6 +95,29 @@ OVERLOADS = [
         def _offset(x): return lambda x: {_ZERO}
         """,
     ),
+    _planted(
+        "an overload of a class",
+        "Offset()",
+        f"""
+        class Offset: ...
+        numba.extending.overload(Offset)(lambda: lambda: {_ZERO}
+        )
+        """,
+    ),
+    _planted(
+        "a table of PyTensor's own class that an overload reads",
+        "offset()",
+        f"""
+        class Table(dict): ...
+        TABLE = Table(by={_ZERO}
+        )
+        def offset(): ...
+        @numba.extending.overload(offset)
+        def _offset():
+            value = TABLE["by"]
+            return lambda: value
+        """,
+    ),
     Edit(
         "a method of the Op that an overload asks",
         _SUM,

@@ -77,7 +77,7 @@ def test_with_its_install_its_modules_and_its_releases_emptied_a_revision_still_
         (tmp_path / kind).symlink_to(cache.root() / kind)
 
     def check():
-        return shell.bench("check", "3.1.2", *EXP, PYTENSOR_BENCH_CACHE=str(tmp_path)).returncode
+        return shell.bench("backends", "3.1.2", *EXP, PYTENSOR_BENCH_CACHE=str(tmp_path)).returncode
 
     assert check() == 0
     [extension] = tmp_path.glob("installs/*/site/pytensor/scan/scan_perform*.so")

@@ -39,7 +39,7 @@ def mac(monkeypatch, tmp_path):
 
 
 def test_a_mac_is_described_and_asked_for_nothing_of_linuxs(mac):
-    assert (platforms.processor(), len(platforms.usable_cores())) == ("Apple M2", os.cpu_count())
+    assert (platforms.processor(), len(platforms.allowed_cores())) == ("Apple M2", os.cpu_count())
     assert platforms.cpu_torch("2.0") == "torch==2.0" and not platforms.why_no_builds()
     assert platforms.install_command("g++") == "xcode-select --install"
     before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
@@ -55,7 +55,7 @@ def test_a_report_on_a_mac_names_the_protections_that_it_lacks(mac):
 
 @only_on_linux
 def test_on_linux_a_process_is_pinned_and_no_report_says_otherwise():
-    core = platforms.usable_cores()[-1]
+    core = platforms.allowed_cores()[-1]
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as process:
         platforms.pin(process.pid, [core])
         assert os.sched_getaffinity(process.pid) == {core}

@@ -5,7 +5,7 @@ import pytest
 from pytensor_bench._cli.options import Options
 from pytensor_bench._measure import affected
 from pytensor_bench._measure.signer import Signer
-from pytensor_bench._model.signature import UNKNOWN
+from pytensor_bench._model.signature import UNKNOWN, Signature
 from scripts.signature_trial import edits, soundness
 from scripts.signature_trial.editing import Edit, append, begin
 from scripts.upstream import Upstream
@@ -104,3 +104,29 @@ def test_on_the_oldest_era_only_the_backend_that_was_edited_differs(tmp_path):
     edit = Edit("same", "", append("tensor/math.py", "NEW = 1"))
     again = between(repo, edit, [*FEW, r"Exp\.time_torch\(True"], start).differences
     assert len(again) == 5 and not any(again.values())
+
+
+@pytest.mark.parametrize(
+    ("file", "needed"),
+    [
+        ("link/mlx/dispatch/math.py", set()),
+        ("link/jax/dispatch/math.py", {"pymc"}),
+        ("link/numba/dispatch/scalar.py", {"pymc"}),
+        ("link/pytorch/dispatch/math.py", {"torch"}),
+        ("tensor/math.py", {"pymc", "torch"}),
+    ],
+)
+def test_a_layer_is_wanted_only_if_a_series_that_needs_it_could_differ(repo, file, needed):
+    asked = set()
+
+    class Watched(Signer):
+        def of(self, target, chosen):
+            asked.update(each.layer for each in chosen)
+            return dict.fromkeys((each.name for each in chosen), Signature(digest="same"))
+
+    options = Options(repo=str(repo.path), patterns=[r"Exp\.time_torch", r"Hierarchical\.time"])
+    base, head = map(
+        options.target, Edit("An edit", "", append(file, "NEW = 1")).commits(repo, repo.start)
+    )
+    affected.between(Watched(), base, head, [s for s in options.choose(head, "full") if not s.skip])
+    assert asked == needed

@@ -3,7 +3,7 @@ import pytest
 from pytensor_bench._measure import pairing
 from pytensor_bench._model.series import Outcome, Series
 from pytensor_bench._stats import unfinished
-from pytensor_bench._stats.effort import Candidate, next_round
+from pytensor_bench._stats.effort import Candidate, next_round, seconds_to_finish
 from pytensor_bench._stats.pairs import Pairs, is_undecided, judge
 from pytensor_bench._stats.rows import row_of
 
@@ -63,3 +63,10 @@ def test_equal_counts_can_be_called_unchanged_on_every_backend(library):
     while is_undecided(pairs):
         pairs.log_ratios.append(0.0)
     assert judge(pairs).kind == "unchanged"
+
+
+def test_the_time_left_counts_the_pairs_that_each_series_still_needs():
+    flat = Candidate(Pairs("1", 0.005, False, [0.001, -0.001]), seconds=2, sides="ab")
+    noisy = Candidate(Pairs("1", 0.005, False, [0.2, -0.2]), seconds=1, sides="ab")
+    assert seconds_to_finish([flat], startup=0.5) == 3 * (2 + 1)
+    assert seconds_to_finish([flat, noisy], startup=0.5) == 3 * 2 + 40 * (1 + 1)

@@ -3,6 +3,7 @@
 So its fixtures and `with` blocks are in force, and its assertions see the timed call's result.
 """
 
+import contextlib
 import contextvars
 import json
 import os
@@ -99,7 +100,6 @@ class Run:
             self._call = None
             self._test.throw(pytest.skip.Exception("it is not timed to its end"))
 
-    @sharing()
     def _start(self) -> Call:
         case = self._case
         self._session = Session(Path(case.root), Path(case.file), case.function)
@@ -108,11 +108,14 @@ class Run:
         # Settings such as np.errstate are in the context, which a greenlet would have to itself.
         contextvars.copy_context()
         self._test.gr_context = greenlet.getcurrent().gr_context
-        self._call = self._test.switch(
-            lambda item: (function_of(item), id_of(item)) == (case.function, case.id),
-            lambda item: Fixture(item, self._test.parent.switch),
-            self._options,
-        )
+        # A pedantic call may time a compile, and count on its test to have warmed the compiler up.
+        may_share = b"pedantic" not in Path(case.root, case.file).read_bytes()
+        with sharing() if may_share else contextlib.nullcontext():
+            self._call = self._test.switch(
+                lambda item: (function_of(item), id_of(item)) == (case.function, case.id),
+                lambda item: Fixture(item, self._test.parent.switch),
+                self._options,
+            )
         if not (self._call or self._session.items or self._session.trouble):
             raise Rejected("pytest collects no such case on this revision")
         return self._call or self._fail("the test never called `benchmark`")

@@ -12,6 +12,7 @@ import hashlib
 import importlib
 import sys
 import types
+from abc import ABC
 from collections.abc import Iterator
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -21,7 +22,7 @@ import numpy as np
 from .. import numba_extensions
 from .._signature.python_code import held_by, nested, without_numbers
 from .._signature.values import Describer, attributes_of, is_a, is_own, name_of
-from ..libraries import numba
+from ..libraries import is_library, is_library_file, numba
 
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, range, type(...), np.generic, np.dtype)
 # Their methods lead to all of PyTensor. Numba can't compile them, but an overload could read one.
@@ -29,7 +30,6 @@ _UNBOUNDED = {"Op", "Apply", "Variable", "Type", "FunctionGraph", "PyTensorConfi
 # With these, code can reach what it does not name.
 _UNNAMED = (globals, eval, exec, open, __import__, importlib.import_module)
 _OF_EVERY_CLASS = ("__dict__", "__weakref__", "__doc__", "__annotations__", "_abc_impl")
-_LIBRARIES = (f"{sys.prefix}/", f"{sys.base_prefix}/", "<frozen ")
 _MISSING = "not defined"
 
 
@@ -106,7 +106,7 @@ class Fingerprint:
         try:
             return self(self._body(function)), overloads
         except Doubt:
-            if not any(is_own(each[0]) for each in overloads):
+            if not any(numba_extensions.is_written_here(each[0]) for each in overloads):
                 raise
         # It holds an Op for Python's use, so Numba can compile only its overloads.
         while len(self._seen) > earlier:
@@ -120,7 +120,7 @@ class Fingerprint:
         # Object mode finds a function again by its name, and Numba its globals by their module.
         module = namespace.get("__name__", "")
         name = "" if _is_generated(code) else function.__qualname__
-        is_libraries = code.co_filename.startswith(_LIBRARIES) and (
+        is_libraries = is_library_file(code.co_filename) and (
             getattr(sys.modules.get(module), "__dict__", None) is namespace
         )
         return own, module, name, None if is_libraries else self.named_by(code, namespace)
@@ -153,7 +153,9 @@ class Fingerprint:
         if kind.__module__ == "llvmlite.ir.types":
             return str(value)
         is_option = kind.__module__ in ("numba.core.compiler", "numba.core.cpu_options")
-        if _is_unbounded(kind) or (is_library(kind.__module__) and not is_option):
+        # A library's class, such as dict, can hold more than its attributes show.
+        is_opaque = any(is_library(each.__module__) for each in set(kind.__mro__) - {object, ABC})
+        if _is_unbounded(kind) or (is_opaque and not is_option):
             return self._doubt(f"a {name_of(kind)}")
         return kind, attributes_of(value)
 
@@ -173,12 +175,6 @@ _WRAPPERS: dict[type, tuple[str, ...]] = {
     property: ("fget", "fset"),
     slice: ("start", "stop", "step"),
 }
-
-
-def is_library(module: str | None) -> bool:
-    found = sys.modules.get(module or "")
-    file = getattr(found, "__file__", None)
-    return file.startswith(_LIBRARIES) if file else module in sys.stdlib_module_names
 
 
 def _is_unbounded(kind: type) -> bool:

@@ -2,13 +2,16 @@
 
 import ast
 import functools
+import os
 import sys
+from importlib.util import decode_source
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from .. import numba_extensions
 from .._signature.values import is_plain
-from ..libraries import numba
+from ..libraries import is_library_file, numba
 from .fingerprint import Doubt, Fingerprint
 
 
@@ -17,8 +20,8 @@ def of(function: Any, options: dict[str, Any], target: Any) -> str | None:
     numba.core.config.reload_config()
     config = vars(numba.core.config).items()
     settings = {n: v for n, v in config if n.isupper() and is_plain(v) and n != "CACHE_DIR"}
-    modules = tuple(sorted(name for name in sys.modules if name.startswith("pytensor.")))
-    surroundings = _rules(), target.codegen().magic_tuple(), repr(settings), _extensions(modules)
+    extensions = _extensions(len(sys.modules))
+    surroundings = _rules(), target.codegen().magic_tuple(), repr(settings), extensions
     return sure([*surroundings, numba_extensions.on_libraries(), function, options])
 
 
@@ -38,16 +41,28 @@ def _rules() -> str:
 
 
 @functools.cache
-def _extensions(modules: tuple[str, ...]) -> str:
-    return " ".join(filter(None, map(_of_module, modules)))
+def _extensions(modules_imported: int) -> str:
+    """Of PyTensor, and of a user's files and tests. The first folder of the path is PyTensor's."""
+    layers = tuple(os.environ["PYTHONPATH"].split(os.pathsep)[1:])
+    files = {
+        n: vars(each).get("__file__") or ""
+        for n, each in list(sys.modules.items())
+        if isinstance(each, ModuleType)
+    }
+    own = (n for n, file in files.items() if not (is_library_file(file) or file.startswith(layers)))
+    return " ".join(filter(None, map(_of_module, sorted(own))))
 
 
 @functools.cache
 def _of_module(name: str) -> str | None:
     """What a module does to Numba as it is imported or later, which can bear on any function."""
     module = sys.modules[name]
-    file = getattr(module, "__file__", None) or ""
-    source = Path(file).read_text("utf-8") if file.endswith(".py") else ""
+    file = vars(module).get("__file__") or ""
+    source = (
+        decode_source(Path(file).read_bytes())
+        if file.endswith(".py") and Path(file).is_file()
+        else ""
+    )
     if not (numba_extensions.imports_numba(source) or name.startswith("pytensor.link.numba")):
         return None
     tree = ast.parse(source)
