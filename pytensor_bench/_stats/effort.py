@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 
-from pytensor_bench._stats.pairs import Pairs, fewest_for_alarm, is_undecided
+from pytensor_bench._stats.pairs import MOST_PAIRS, Pairs, fewest_for_alarm, is_undecided
 
 # The spread that a pair is taken to have until there are some to go by.
 _USUAL_SPREAD = 0.015
 _SPARE_PAIRS = 3
 # The numbers of further pairs that are tried for an estimate of the time left.
-_STEPS = (1, 2, 3, 4, 6, 9, 13, 19, 28, 40, 80, 200)
+_STEPS = (1, 2, 3, 4, 6, 9, 13, 19, 28)
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,9 @@ def _pairs_to_come(pairs: Pairs) -> int:
         repeated = itertools.islice(itertools.cycle(pairs.log_ratios), len(pairs.log_ratios) + more)
         return is_undecided(replace(pairs, log_ratios=list(repeated)))
 
-    return next((more for more in _STEPS if not is_open_after(more)), 1)
+    # Noise seldom keeps an estimate beyond the threshold, where a series would get more.
+    most = max(MOST_PAIRS - len(pairs.log_ratios), _SPARE_PAIRS)
+    return next((more for more in _STEPS if more < most and not is_open_after(more)), most)
 
 
 def _suspicion(pairs: Pairs) -> float:

@@ -63,9 +63,9 @@ def of_commits(old: Tool, new: Tool, repo: Path, commits: Sequence[str]) -> Iter
         ratio = rates[new] / rates[old]
         yield f"{commit}, verdicts a minute", f"{ratio:.1f}x", "at least 5x", ratio >= 5
         yield f"{commit}, where the time goes", _split(signed, paired), "", True
-        again = new.run(caches, "compare", *sides, *selecting(differing), *_NO_LIMIT)
-        yield _unchanged(f"{commit}, the same calls", again)
         if commit == commits[0]:
+            again = new.run(caches, "compare", *sides, *selecting(differing), *_NO_LIMIT)
+            yield _unchanged(f"{commit}, the same calls", again)
             on_c = [row["benchmark"] for row in paired.rows if _runs_on_c(row)]
             sample = selecting(random.Random(0).sample(on_c, _SAMPLE_OF_C))
             runs = [new.run(caches, "compare", *sides, *sample, *_NO_LIMIT) for _ in range(2)]

@@ -61,8 +61,8 @@ def test_a_variable_that_pytensor_sets_for_numba_holds_in_a_pair(edited_release)
     repo = edited_release("3.4.1", [edit])
     base, head = map(Options(repo=str(repo.path)).target, repo.commits)
     chosen = Selection(patterns=[r"CumulativeSum\.time_numba\(16"]).of(head)
-    with Parents() as parents, Worker(head, fork=parents.of(chosen[0], head)) as worker:
-        pytest.raises(UnfitError, worker.prepare, chosen[0]).match("imported already")
+    with Parents() as parents, pytest.raises(UnfitError, match="imported already"):
+        parents.enter_context(Worker(head, fork=parents.of(chosen[0], head))).prepare(chosen[0])
     [comparison] = pairing.new_comparisons(chosen, base, head, False, None)
     comparison = replace(comparison, wants_more=lambda pairs: not pairs.log_ratios)
     pairing.settle([comparison], pairing.Budget(), is_quiet=True)

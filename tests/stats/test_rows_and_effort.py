@@ -69,4 +69,4 @@ def test_the_time_left_counts_the_pairs_that_each_series_still_needs():
     flat = Candidate(Pairs("1", 0.005, False, [0.001, -0.001]), seconds=2, sides="ab")
     noisy = Candidate(Pairs("1", 0.005, False, [0.2, -0.2]), seconds=1, sides="ab")
     assert seconds_to_finish([flat], startup=0.5) == 3 * (2 + 1)
-    assert seconds_to_finish([flat, noisy], startup=0.5) == 3 * 2 + 40 * (1 + 1)
+    assert seconds_to_finish([flat, noisy], startup=0.5) == 3 * 2 + 38 * (1 + 1)
