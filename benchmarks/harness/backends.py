@@ -61,7 +61,7 @@ class Backend:
         guards.revision_is_the_labelled_one()
         guards.linker_is(function, self.linker)
         guards.graph_is_intact(function, workload)
-        if not workload._process:
+        if not (workload._process or isinstance(self.runtime, runtimes._Blas)):
             settings.require_no_blas()
 
     def unwrap(self, function: Any) -> Callable[..., Any]:

@@ -130,3 +130,13 @@ def test_a_layer_is_wanted_only_if_a_series_that_needs_it_could_differ(repo, fil
     )
     affected.between(Watched(), base, head, [s for s in options.choose(head, "full") if not s.skip])
     assert asked == needed
+
+
+def test_each_kind_of_call_has_a_signature(repo):
+    options = Options(
+        repo=str(repo.path), patterns=[r"MatrixProduct\.time_(?!torch|gpu|direct)\w+\(4"]
+    )
+    target = options.target(repo.start)
+    found = Signer().afresh(target, options.choose(target, "full"))
+    assert any("blas" in name for name in found)
+    assert {name: each.failure for name, each in found.items() if each.failure} == {}
