@@ -68,6 +68,5 @@ def to_pair(chosen: Sequence[Series], options: Options) -> list[Series]:
 
 
 def _timeout(series: Series, seconds: float) -> float:
-    is_slow = series.is_counted or series.role == "lifecycle" or series.needs_large_package
-    is_slow = is_slow or series.metric != "time"
+    is_slow = series.is_counted or series.is_stage or series.needs_large_package
     return seconds * (_COUNTING_SLOWDOWN if is_slow else 1)

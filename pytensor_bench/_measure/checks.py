@@ -24,8 +24,9 @@ def check(target: Target, chosen: Sequence[Series]) -> Checked:
 
     def work(lane: Lane, series: Series) -> None:
         # PyTensor compiles one C module at a time in a folder, and what its cache holds already
-        # would never reach the shared stores.
-        pool = lane.pool(target, lambda: WorkerPool(target, is_apart=True))
+        # would never reach the shared store. A stage does not use that store.
+        is_apart = not series.is_stage
+        pool = lane.pool(is_apart, lambda: WorkerPool(target, is_apart))
         outcomes[series] = pool.attempt(series, functools.partial(_verify, series))
         versions.update(pool.versions)
         pool.release()

@@ -74,8 +74,7 @@ def run(
 
 def _needs_the_install_alone(series: Series) -> bool:
     """It would also time its wait for PyTensor's lock on the revision's compiled modules."""
-    is_stage = series.role == "lifecycle" or series.metric != "time"
-    return is_stage and series.caches == "usual" and series.unit == "seconds"
+    return series.is_stage and series.caches == "usual" and series.unit == "seconds"
 
 
 def _parents_of(

@@ -105,9 +105,8 @@ class Worker:
         self._process: Process | None = None
         self.is_killed = False
         self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-        self._caches = Path(self._scratch.name) if is_apart else target.install.folder
         if is_apart:
-            (folder := self._caches / "compiled").mkdir()
+            (folder := Path(self._scratch.name, "compiled")).mkdir()
             self._variables["PYTENSOR_FLAGS"] = f"base_compiledir={shlex.quote(str(folder))}"
         self._cores: Sequence[int] = ()
         self.log = cache.new_log("worker")
@@ -182,7 +181,10 @@ class Worker:
 
     def _last_compiled(self) -> float:
         """When a module was last added to one of its caches."""
-        folders = (p for name in ("compiled", "counted") for p in self._caches.glob(f"{name}/*"))
+        homes = self._target.install.folder, Path(self._scratch.name)
+        folders = (
+            p for h in homes for name in ("compiled", "counted") for p in h.glob(f"{name}/*")
+        )
         return max((path.stat().st_mtime for path in folders), default=0.0)
 
     def _start(self) -> Process:

@@ -59,9 +59,14 @@ class Series:
         return self.layer is not None and self.role != "test"
 
     @property
+    def is_stage(self) -> bool:
+        """Whether each sample is a whole process, which measures a step of compiling."""
+        return self.role == "lifecycle" or self.metric != "time"
+
+    @property
     def usual_seconds(self) -> float:
         """A first guess at making it ready, which serves only until that has been timed."""
-        return 5.0 if self.role == "lifecycle" or self.is_counted or self.layer else 1.0
+        return 5.0 if self.is_stage or self.is_counted or self.layer else 1.0
 
     @property
     def asv_id(self) -> str:
