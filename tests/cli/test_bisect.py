@@ -8,6 +8,8 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 
+from pytensor_bench._cli.options import Options
+from pytensor_bench._measure.checkpoint import Checkpoint
 from scripts.upstream import EXECUTOR, SLOWDOWN, Upstream
 
 pytestmark = pytest.mark.slow
@@ -99,7 +101,10 @@ def test_a_branch_that_has_merged_main_is_blamed_only_for_its_own_change(shell, 
     assert [change["commits"] for change in done.data["changes"]] == [[guilty, merge]]
 
 
-def test_ends_that_the_budget_leaves_unsettled_are_a_job_not_done(shell, history):
+def test_ends_that_the_budget_leaves_unsettled_are_a_job_not_done(shell, history, monkeypatch):
+    # Each run of this test would otherwise leave one more pair for the next.
+    monkeypatch.chdir(shell.folder)
+    Checkpoint(history.good, history.slow, str(Options().sources())).discard()
     done = shell.report("bisect", f"{history.good}..{history.slow}", *ONE, "--budget", "0.1")
     assert (done.returncode, "look like a change" in done.stderr) == (2, True)
 
