@@ -47,7 +47,7 @@ def between(signer: Signer, base: Target, head: Target, chosen: Sequence[Series]
         listing = threads.submit(catalogue.all_series, base)
         edited = changed(outline_of(base), outline_of(head))
         listing.result()
-    reached = _backends_reached(head, edited)
+    reached = _backends_reached(head, edited) if edited else set()
     doubtful = [
         series
         for series in chosen
@@ -80,7 +80,8 @@ def _backends_reached(head: Target, edited: set[str]) -> set[str]:
 
     def is_reached(folder: str) -> bool:
         files = (head.install.site / "pytensor/link" / folder).rglob("*.py")
-        imported = (name for file in files for name in _IMPORTED.findall(file.read_text("utf-8")))
+        sources = (file.read_text("utf-8", "replace") for file in files)
+        imported = (name for source in sources for name in _IMPORTED.findall(source))
         return not folders.isdisjoint({folder, *imported})
 
     entries = backends.BACKENDS.items()

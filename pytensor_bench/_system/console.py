@@ -33,22 +33,33 @@ def _status(message: str) -> None:
 @contextlib.contextmanager
 def showing(status: Callable[[], str]) -> Iterator[None]:
     """Keep a line up to date on a terminal. In a pipe, print it now and then."""
-    over, is_terminal = threading.Event(), sys.stderr.isatty()
+    is_terminal = sys.stderr.isatty()
     is_own_line = is_terminal and not hasattr(sys.stderr, "show_status")
+    show = _overwrite if is_own_line else _status
+    try:
+        with repeating(lambda: show(status()), 1 if is_terminal else SECONDS_BETWEEN_PIPED_LINES):
+            yield
+    finally:
+        if is_own_line:
+            _overwrite("")
 
-    def keep_up() -> None:
-        while not over.wait(1 if is_terminal else SECONDS_BETWEEN_PIPED_LINES):
-            (_overwrite if is_own_line else _status)(status())
 
-    ticking = threading.Thread(target=keep_up, daemon=True)
-    ticking.start()
+@contextlib.contextmanager
+def repeating(action: Callable[[], None], seconds: float) -> Iterator[None]:
+    """In another thread, which has ended when the block has."""
+    over = threading.Event()
+
+    def repeat() -> None:
+        while not over.wait(seconds):
+            action()
+
+    thread = threading.Thread(target=repeat, daemon=True)
+    thread.start()
     try:
         yield
     finally:
         over.set()
-        ticking.join()
-        if is_own_line:
-            _overwrite("")
+        thread.join()
 
 
 def _overwrite(line: str, end: str = "") -> None:

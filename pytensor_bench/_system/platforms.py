@@ -46,9 +46,7 @@ def best_cores() -> list[int]:
         return list(range(int(_sysctl("hw.perflevel0.physicalcpu") or _sysctl("hw.physicalcpu"))))
     allowed = allowed_cores()
     # Intel lists its performance cores, and Arm gives each core a capacity.
-    allowed = [
-        each for each in allowed if each in _listed(_SYS / "devices/cpu_core/cpus")
-    ] or allowed
+    allowed = sorted({*allowed} & {*_listed(_SYS / "devices/cpu_core/cpus")}) or allowed
     capacities = {each: int(_read(core_folder(each) / "cpu_capacity") or 1) for each in allowed}
     fast = [each for each in allowed if capacities[each] >= _ALIKE * max(capacities.values())]
     return sorted({physical_core(each): each for each in reversed(fast)}.values())

@@ -3,7 +3,6 @@
 import contextlib
 import shutil
 import sys
-import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TextIO
@@ -84,19 +83,11 @@ class Stages:
 
 @contextlib.contextmanager
 def stages(usual: Mapping[str, float]) -> Iterator[Stages]:
-    display, over = Stages(usual, sys.stderr), threading.Event()
-
-    def keep_time() -> None:
-        while not over.wait(1):
-            display.tick()
-
-    ticking = threading.Thread(target=keep_time, daemon=True)
+    display = Stages(usual, sys.stderr)
     stream: Any = display
     with contextlib.redirect_stderr(stream):
-        ticking.start()
         try:
-            yield display
+            with console.repeating(display.tick, 1):
+                yield display
         finally:
-            over.set()
-            ticking.join()
             stream.write(console._CLEAR_LINE * stream.isatty())

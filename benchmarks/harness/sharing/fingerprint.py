@@ -21,10 +21,10 @@ import numpy as np
 
 from .. import numba_extensions
 from .._signature.python_code import held_by, nested, without_numbers
-from .._signature.values import Describer, attributes_of, is_a, is_own, name_of
+from .._signature.values import _SCALARS, Describer, attributes_of, is_a, is_own, name_of
 from ..libraries import is_library, is_library_file, numba
 
-_PLAIN = (type(None), bool, int, float, complex, str, bytes, range, type(...), np.generic, np.dtype)
+_PLAIN = (*_SCALARS, np.dtype)
 # Their methods lead to all of PyTensor. Numba can't compile them, but an overload could read one.
 _UNBOUNDED = {"Op", "Apply", "Variable", "Type", "FunctionGraph", "PyTensorConfigParser"}
 # With these, code can reach what it does not name.
