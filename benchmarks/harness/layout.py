@@ -4,6 +4,7 @@ The system moves whole pages. Within a page, one install would put each object i
 in every process, and that memory layout would pass for a change in the code.
 """
 
+import ctypes
 import mmap
 import operator
 import os
@@ -12,6 +13,7 @@ from collections.abc import Callable
 
 _SIZE_CLASSES = range(16, 513, 16)
 _MOST_FRAMES = 32
+_PAGES_OF_NO_GAP, _MOST_FILLERS = 2**16, 2000
 _kept: list[object] = []
 
 
@@ -24,11 +26,18 @@ def shuffle() -> None:
 
 def move_mappings() -> None:
     """As the system does for a new process. Compiled code and large arrays then lie elsewhere."""
-    chance = random.Random()
-    # The small ones fill gaps, into which the next mappings would otherwise fall.
-    for most_pages in (4, 64, 1024, 2**18):
-        sizes = (chance.randrange(1, most_pages) * mmap.PAGESIZE for _ in range(4))
-        _kept.extend(mmap.mmap(-1, size, mmap.MAP_PRIVATE, prot=0) for size in sizes)
+
+    def reserve(pages: int) -> int:
+        _kept.append(block := mmap.mmap(-1, pages * mmap.PAGESIZE, mmap.MAP_PRIVATE))
+        return ctypes.addressof(ctypes.c_char.from_buffer(block))
+
+    # Linux takes the highest gap that fits, so a small module would lie alike in every fork.
+    lowest = reserve(_PAGES_OF_NO_GAP)
+    for pages in (256, 16, 1):
+        for _ in range(_MOST_FILLERS):
+            if reserve(pages) < lowest:
+                break
+    reserve(random.Random().randrange(1, _PAGES_OF_NO_GAP))
 
 
 def on_a_moved_stack(job: Callable[[], float], frames: int | None = None) -> float:
