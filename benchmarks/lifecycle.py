@@ -1,11 +1,11 @@
 """What a user waits for before the first call. Each sample is a process of its own."""
 
-from ._attention import _Attention
-from ._scaling import _Deep, _Wide
 from .algorithms import cusum
-from .harness import lifecycle, stages
-from .harness.workload import Params, Workload
+from .attention import _Attention
+from .harness.sources import lifecycle, stages
+from .harness.sources.workload import Params, Workload
 from .models import regressions, time_series
+from .scaling import _Deep, _Wide
 
 # A model without a loop, and a loop without a model.
 _COMPILED: dict[str, tuple[type[Workload], Params]] = {
@@ -18,6 +18,8 @@ _REWRITTEN: dict[str, tuple[type[Workload], Params]] = {
     "state_space": (time_series.StateSpace, ()),
     "wide_additive": (regressions.WideAdditive, (40,)),
 }
+# A few Ops, so that a compile takes seconds.
+_SMALL: dict[str, tuple[type[Workload], Params]] = {"deep_2": (_Deep, (2,))}
 # Each size is twice the last, so a cost that is quadratic grows fourfold.
 _SCALED: dict[str, tuple[type[Workload], Params]] = {
     f"{shape}_{size}": (kind, (size,))
@@ -91,10 +93,26 @@ class ColdCompile(lifecycle.OnBackends):
 
 
 class WarmCompile(ColdCompile):
-    """The same, with the caches that one earlier process has left."""
+    """The same, with the caches that earlier processes have left."""
 
     caches = "warm"
     needs_first_run = True
+
+
+class SmallColdCompile(ColdCompile):
+    """A cold compile that is short enough to be paired for every pull request."""
+
+    subjects = _SMALL
+    backends = ["c", "numba"]
+    # A new install would compile bytecode in its first process, which takes as long.
+    needs_first_run = True
+
+
+class SmallWarmCompile(WarmCompile):
+    """The same, with the caches that earlier processes have left."""
+
+    subjects = _SMALL
+    backends = ["c", "numba"]
 
 
 class PeakMemory(lifecycle.OnBackends):

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from .harness import pt
-from .harness._user import companions as _companions
-from .harness._user.models import PymcModel
-from .harness.libraries import pymc as pm
+from .harness.api.libraries import pymc as pm
+from .harness.sources.user import companions as _companions
+from .harness.sources.user.models import PymcModel
 
 
 class Hierarchical(PymcModel):

@@ -2,6 +2,6 @@
 
 import os as _os
 
-from .harness._pytest_tests import classes as _classes
+from .harness.sources.pytest_tests import classes as _classes
 
 globals().update(_classes.of(_os.environ.get("PYTENSOR_BENCH_TESTS", ""), __name__))

@@ -2,6 +2,6 @@
 
 import os as _os
 
-from .harness import files as _files
+from .harness.sources import files as _files
 
 globals().update(_files.workloads(_os.environ.get("PYTENSOR_BENCH_WORKLOADS", "{}"), __name__))

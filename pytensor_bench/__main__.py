@@ -1,5 +1,5 @@
 import sys
 
-from pytensor_bench._cli.main import main
+from pytensor_bench.cli.main import main
 
 sys.exit(main())

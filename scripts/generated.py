@@ -7,14 +7,14 @@ import random
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from pytensor_bench._analysis.timeline import Timeline
-from pytensor_bench._cli.init import init
-from pytensor_bench._model.series import Outcome
-from pytensor_bench._revisions import git
-from pytensor_bench._revisions.history import CommitHistory
-from pytensor_bench._stats.pairs import Pairs, is_undecided
-from pytensor_bench._store import listing, records
-from pytensor_bench._store.records import Notes
+from pytensor_bench.analysis.timeline import Timeline
+from pytensor_bench.cli.init import init
+from pytensor_bench.model.series import Outcome
+from pytensor_bench.revisions import git
+from pytensor_bench.revisions.history import CommitHistory
+from pytensor_bench.stats.pairs import Pairs, is_undecided
+from pytensor_bench.store import listing, records
+from pytensor_bench.store.records import Notes
 
 # A series' true seconds at each position, or None where it fails.
 Truth = Callable[[int], float | None]

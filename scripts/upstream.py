@@ -8,8 +8,8 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from pytensor_bench._revisions import git, index
-from pytensor_bench._system import programs
+from pytensor_bench.revisions import git, index
+from pytensor_bench.system import programs
 
 # Upstream's repository has none of what a build adds to an archive, and `doc` is only large.
 _LEFT_OUT = shutil.ignore_patterns("PKG-INFO", "*.egg-info", "scan_perform.c", "doc", "tests")

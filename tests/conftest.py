@@ -17,13 +17,13 @@ from packaging.version import Version
 from playwright.sync_api import Error as PlaywrightError
 from playwright.sync_api import sync_playwright
 
-from pytensor_bench._cli.init import init
-from pytensor_bench._cli.main import main
-from pytensor_bench._measure import catalogue
-from pytensor_bench._measure.target import Sources, Target
-from pytensor_bench._revisions.revision import Release
-from pytensor_bench._system import bundle, housekeeping
+from pytensor_bench.cli.init import init
+from pytensor_bench.cli.main import main
 from pytensor_bench.environments.installs import ensure_install
+from pytensor_bench.measure import catalogue
+from pytensor_bench.measure.target import Sources, Target
+from pytensor_bench.revisions.revision import Release
+from pytensor_bench.system import bundle, housekeeping
 from scripts.generated import Generated
 from scripts.upstream import Upstream
 from tests import tools

@@ -11,11 +11,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pytensor_bench._revisions import git, index
-from pytensor_bench._store import records, watch_state
-from pytensor_bench._system import cache, redaction
 from pytensor_bench.environments import variations
+from pytensor_bench.revisions import git, index
 from pytensor_bench.site import asv_pages
+from pytensor_bench.store import records, watch_state
+from pytensor_bench.system import cache, redaction
 from scripts.upstream import EXECUTOR, Upstream
 
 SECRET = "s3cret"

@@ -4,12 +4,12 @@ import shlex
 
 import pytest
 
-from pytensor_bench._cli.main import parser
-from pytensor_bench._measure import pairing
-from pytensor_bench._stats.pairs import REPORT_ERROR_RATE, judge
-from pytensor_bench._store import listing
-from pytensor_bench._system import bundle
-from pytensor_bench._system.units import change
+from pytensor_bench.cli.main import parser
+from pytensor_bench.measure import pairing
+from pytensor_bench.stats.pairs import REPORT_ERROR_RATE, judge
+from pytensor_bench.store import listing
+from pytensor_bench.system import bundle
+from pytensor_bench.system.units import change
 
 PAGES = [
     bundle.ROOT / "README.md",

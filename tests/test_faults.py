@@ -9,9 +9,9 @@ import time
 
 import pytest
 
-from pytensor_bench._store import records
-from pytensor_bench._system import cache, housekeeping, storage
-from pytensor_bench._system.errors import BenchError
+from pytensor_bench.store import records
+from pytensor_bench.system import cache, housekeeping, storage
+from pytensor_bench.system.errors import BenchError
 from scripts.trials import faults
 
 SELECTION = "-b", r"(Keywords|SharedUpdate|ManyArguments)\.time_direct_numpy"

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from pytensor_bench._store import records
-from pytensor_bench._system import bundle
+from pytensor_bench.store import records
+from pytensor_bench.system import bundle
 
 pytestmark = pytest.mark.slow
 

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from pytensor_bench._system import console, progress
+from pytensor_bench.system import console, progress
 
 
 class Clock:
@@ -53,7 +53,7 @@ def test_a_status_joins_the_display_and_a_warning_stands_alone(capsys):
         stages.start("Building")
         console.Progress(3).step("one")
         console.note("warning: two")
-    console._status("three")
+    console.status("three")
     lines = capsys.readouterr().err.splitlines()
     assert lines[-3].endswith("] Building: one") and lines[-2:] == ["warning: two", "three"]
 

@@ -4,10 +4,10 @@ import os
 
 import pytest
 
-from pytensor_bench._revisions import git, releases
-from pytensor_bench._store.result_store import ResultStore
-from pytensor_bench._system import cache, housekeeping, storage
-from pytensor_bench._system.errors import BenchError
+from pytensor_bench.revisions import git, releases
+from pytensor_bench.store.result_store import ResultStore
+from pytensor_bench.system import cache, housekeeping, storage
+from pytensor_bench.system.errors import BenchError
 from scripts.upstream import Upstream
 from tests.site.made_up import configure
 

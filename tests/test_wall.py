@@ -4,17 +4,17 @@ import re
 
 import pytest
 
-from pytensor_bench._system import bundle
+from pytensor_bench.system import bundle
 
 HOST = bundle.ROOT / "pytensor_bench"
 STORED_TYPES = (
-    "_store.records.Record",
-    "_store.records.Reading",
-    "_store.records.CodeChange",
-    "_store.versions.Versions",
-    "_store.records.SearchNote",
-    "_store.accepted.Accepted",
-    "_store.watch_state.WatchState",
+    "store.records.Record",
+    "store.records.Reading",
+    "store.records.CodeChange",
+    "store.versions.Versions",
+    "store.records.SearchNote",
+    "store.accepted.Accepted",
+    "store.watch_state.WatchState",
 )
 MEASURED = {"benchmarks", "pytensor", "numba", "jax", "torch", "numpy", "scipy"}
 
@@ -53,23 +53,10 @@ def test_only_the_bridge_imports_asv():
 
 
 FLOW = [
-    "_system",
-    "_model",
-    "_stats",
-    "_revisions",
-    "environments",
-    "_measure",
-    "_explain",
-    "_bisect",
-    "_store",
-    "_analysis",
-    "_jobs",
-    "reports",
-    "site",
-    "github",
-    "asv_bridge",
-    "_cli",
+    *["system", "model", "stats", "revisions", "environments", "measure", "signatures", "store"],
+    *["analysis", "plans", "explain", "reports", "site", "github", "asv_bridge", "cli"],
 ]
+HARNESS = ["api", "reading", "timing", "sharing", "backends", "signature", "sources", "worker"]
 
 
 def test_every_part_of_the_host_has_its_place_in_the_flow():
@@ -84,11 +71,11 @@ def test_a_package_imports_only_those_before_it(package):
     assert used <= set(FLOW[: FLOW.index(package) + 1])
 
 
-@pytest.mark.parametrize("package", ["_model", "_stats", "_analysis"])
+@pytest.mark.parametrize("package", ["model", "stats", "analysis"])
 def test_what_is_pure_can_reach_no_file_clock_or_process(package):
     standard = ("collections", "copy", "dataclasses", "functools", "math", "statistics", "typing")
     standard += ("itertools",)
-    own = ("_model", "_stats", "_analysis", "_system.units", *STORED_TYPES)
+    own = ("model", "stats", "analysis", "system.units", *STORED_TYPES)
     allowed = tuple(f"{name}." for name in (*standard, *(f"pytensor_bench.{each}" for each in own)))
     names = {name for path in (HOST / package).rglob("*.py") for name in imports(path)}
     assert [name for name in names if not f"{name}.".startswith(allowed)] == []
@@ -111,7 +98,15 @@ def test_the_harness_has_no_circle_of_imports_even_for_types():
             for alias in node.names
         }
     order = list(graphlib.TopologicalSorter(needs).static_order())
-    assert order.index("case") < order.index("trial") < order.index("workload")
+    assert order.index("api.case") < order.index("sources.trial") < order.index("sources.workload")
+    del needs["__init__"]
+    for module, used in needs.items():
+        place = HARNESS.index(module.partition(".")[0])
+        assert {name.partition(".")[0] for name in used} <= set(HARNESS[: place + 1]), module
+
+
+def test_no_module_is_marked_as_private():
+    assert not [*HOST.rglob("_[a-z]*.py"), *bundle.BENCHMARKS.rglob("_[a-z]*.py")]
 
 
 def test_what_depends_on_the_platform_is_in_one_module_on_each_side():
@@ -119,4 +114,4 @@ def test_what_depends_on_the_platform_is_in_one_module_on_each_side():
     files = [*HOST.rglob("*.py"), *bundle.BENCHMARKS.rglob("*.py")]
     found = {path.name for path in files if asks.search(path.read_text("utf-8"))}
     # The clock is also loaded on its own, so it can import nothing.
-    assert found == {"platforms.py", "_platforms.py", "clock.py"}
+    assert found == {"platforms.py", "clock.py"}

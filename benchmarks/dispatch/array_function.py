@@ -2,7 +2,7 @@ from typing import Any
 
 import numpy as np
 
-from ..harness.dispatch import Calls, Layered, private, require
+from ..harness.sources.dispatch import Calls, Layered, private, require
 
 
 class _Duck:

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..harness import torch
-from ..harness.dispatch import Calls, Layered, private, require
+from ..harness.sources.dispatch import Calls, Layered, private, require
 
 _GONE = "this torch has no switch for TorchScript's fuser"
 _GROUP = "prim::TensorExprGroup"

@@ -3,7 +3,7 @@ import sys
 from typing import Any
 
 from ..harness import torch
-from ..harness.dispatch import Calls, Layered, private, require
+from ..harness.sources.dispatch import Calls, Layered, private, require
 
 _MOVED = "torch.onnx._internal.torchscript_exporter._type_utils"
 

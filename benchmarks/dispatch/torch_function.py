@@ -1,8 +1,8 @@
 from typing import Any
 
 from ..harness import torch
-from ..harness.dispatch import Calls, Layered, require
-from ..harness.implementations import has_cuda_device
+from ..harness.backends.implementations import has_cuda_device
+from ..harness.sources.dispatch import Calls, Layered, require
 
 
 class TorchFunction(Layered):

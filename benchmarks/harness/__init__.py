@@ -1,12 +1,13 @@
 """The only code that knows how to compile, block and time. Workloads import from here."""
 
-from . import settings
-from .compat import scan
-from .graphs import WithUpdates
-from .libraries import jax, jnp, numba, pt, pytensor, scipy, torch
+from .api import compat, unsupported
+from .api.compat import scan
+from .api.graphs import WithUpdates
+from .api.libraries import jax, jnp, numba, pt, pytensor, scipy, torch
+from .api.unsupported import Skip
 from .sharing.compilers import name_symbols_apart
-from .unsupported import Skip
-from .workload import Values, Workload
+from .sources.workload import Values, Workload
+from .timing import settings
 
 settings.apply()
 name_symbols_apart()
@@ -16,6 +17,7 @@ __all__ = [
     "Values",
     "WithUpdates",
     "Workload",
+    "compat",
     "jax",
     "jnp",
     "numba",
@@ -24,4 +26,5 @@ __all__ = [
     "scan",
     "scipy",
     "torch",
+    "unsupported",
 ]

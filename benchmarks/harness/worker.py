@@ -9,27 +9,22 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from . import (
-    _coverage,
-    _implementation,
-    _script,
-    errors,
-    forking,
-    instructions,
-    layout,
-    profiling,
-)
-from ._pytest_tests import collection
-from ._signature.forks import Forks
-from ._signature.outline import Outline, digest
-from ._sources import Source, all_sources
-from .backends import Backend
-from .case import Case
-from .libraries import imported_versions
-from .lifecycle import Runs
-from .series import Measurable
+from .api import errors
+from .api.case import Case
+from .api.libraries import imported_versions
+from .backends.backend import Backend
+from .reading.outline import Outline, digest
 from .sharing.store import Store
-from .trial import Trial
+from .signature import coverage, implementation, profiling
+from .signature.forks import Forks
+from .sources import script
+from .sources.lifecycle import Runs
+from .sources.pytest_tests import collection
+from .sources.series import Measurable
+from .sources.source import Source, all_sources
+from .sources.trial import Trial
+from .sources.user.script import variables_set
+from .timing import forking, instructions, layout
 
 
 class _Requests:
@@ -104,20 +99,20 @@ class _Requests:
 
     def implementation(self, name: str, calls: bool) -> dict[str, Any]:
         compiled = self._compiled(name)
-        return _implementation.reached(*compiled, calls) if compiled else {}
+        return implementation.reached(*compiled, calls) if compiled else {}
 
     def offered(self) -> dict[str, Any]:
-        return _coverage.offered()
+        return coverage.offered()
 
     def exercised(self, name: str) -> dict[str, Any]:
         compiled = self._compiled(name)
-        return _coverage.exercised(*compiled) if compiled else {}
+        return coverage.exercised(*compiled) if compiled else {}
 
     def script(self, name: str) -> str | None:
         compiled = self._compiled(name)
         series = self._series[name]
         is_call = series["role"] == "backend" and not series["workload"].endswith(".leapfrog")
-        return _script.of(*compiled) if compiled and is_call else None
+        return script.of(*compiled) if compiled and is_call else None
 
     def profile(self, name: str) -> Any:
         measurable: Any = self._measurable(name, unwrapped=False)
@@ -162,6 +157,7 @@ class _Requests:
     ) -> None:
         """Only in a process that has not imported PyTensor."""
         recipes = {name: self._source_of[name].recipe(name) for name in names}
+        rest["variables_set"] = variables_set
         Forks(_outline(store), recipes, Path(folder), Path(modules), **rest).run()
 
     def _compiled(self, name: str) -> tuple[Case, Backend] | None:

@@ -1,7 +1,7 @@
 import numpy as np
 
 from ..harness import compat, pt, unsupported
-from ._table import Inputs, Row, Rows, _Table
+from .table import Inputs, Row, Rows, _Table
 
 _N = 10_000
 

@@ -3,8 +3,8 @@ from typing import Any
 import numpy as np
 
 from ..harness import WithUpdates, compat, scipy
-from ..harness.unsupported import _not_in_numba
-from ._table import Inputs, Row, Rows, _Table
+from ..harness.api.unsupported import _not_in_numba
+from .table import Inputs, Row, Rows, _Table
 
 _N = 5000
 # Chance alone moves the distribution function of that many draws this far once in 10**15 times.

@@ -1,8 +1,8 @@
 import numpy as np
 
 from ..harness import pt, pytensor, scipy
-from ..harness.unsupported import _absent
-from ._table import Inputs, Row, Rows, _Table
+from ..harness.api.unsupported import _absent
+from .table import Inputs, Row, Rows, _Table
 
 _N = 10_000
 _FEW = 1000

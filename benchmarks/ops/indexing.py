@@ -3,7 +3,7 @@ from typing import Any
 import numpy as np
 
 from ..harness import pt
-from ._table import Inputs, Row, Rows, _Table
+from .table import Inputs, Row, Rows, _Table
 
 _SIDE, _PICKS = 200, 20_000
 

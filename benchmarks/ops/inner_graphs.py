@@ -3,9 +3,9 @@ from typing import Any
 import numpy as np
 
 from ..harness import compat, pt, pytensor, scan, scipy
-from ..harness.libraries import _optimize as optimize
-from ..harness.unsupported import _absent
-from ._table import Inputs, Row, Rows, _Table
+from ..harness.api.libraries import _optimize as optimize
+from ..harness.api.unsupported import _absent
+from .table import Inputs, Row, Rows, _Table
 
 _STEPS, _WIDTH = 200, 20
 _OPTIMIZE = _absent("optimize", "2.31.4")

@@ -3,8 +3,8 @@ from typing import Any
 import numpy as np
 
 from ..harness import compat, pt, pytensor, scipy
-from ..harness.unsupported import _absent
-from ._table import Inputs, Row, Rows, _Table
+from ..harness.api.unsupported import _absent
+from .table import Inputs, Row, Rows, _Table
 
 _N = 50
 _LU = _absent("LU factorisation", "2.31.0")

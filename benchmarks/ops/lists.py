@@ -1,8 +1,8 @@
 from typing import Any
 
-from ..harness.libraries import _typed_list as typed_list
-from ..harness.unsupported import _not_in_numba
-from ._table import Inputs, Row, Rows, _Table
+from ..harness.api.libraries import _typed_list as typed_list
+from ..harness.api.unsupported import _not_in_numba
+from .table import Inputs, Row, Rows, _Table
 
 
 def _pair(x: Any, y: Any) -> Any:

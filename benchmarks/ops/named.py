@@ -1,9 +1,9 @@
 from typing import Any
 
 from ..harness import scipy
-from ..harness.libraries import _xtensor as xtensor
-from ..harness.unsupported import _absent
-from ._table import Inputs, Row, Rows, _Table
+from ..harness.api.libraries import _xtensor as xtensor
+from ..harness.api.unsupported import _absent
+from .table import Inputs, Row, Rows, _Table
 
 
 def _named(x: Any, *dims: str) -> Any:

@@ -1,7 +1,7 @@
 import numpy as np
 
 from ..harness import pt
-from ._table import Inputs, Row, Rows, _Table
+from .table import Inputs, Row, Rows, _Table
 
 _N = 100
 

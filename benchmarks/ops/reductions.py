@@ -1,7 +1,7 @@
 import numpy as np
 
 from ..harness import pt, pytensor, scipy
-from ._table import Inputs, Row, Rows, _Table
+from .table import Inputs, Row, Rows, _Table
 
 
 def _softmax_gradient(x: np.ndarray, weights: np.ndarray) -> np.ndarray:

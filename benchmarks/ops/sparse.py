@@ -3,9 +3,9 @@ from typing import Any
 import numpy as np
 
 from ..harness import pytensor, scipy
-from ..harness.libraries import _sparse as sparse
-from ..harness.unsupported import _not_in_numba
-from ._table import Inputs, Row, Rows, _Table
+from ..harness.api.libraries import _sparse as sparse
+from ..harness.api.unsupported import _not_in_numba
+from .table import Inputs, Row, Rows, _Table
 
 _N, _IN_A_ROW = 300, 10
 # The inputs that are the values of a sparse matrix, with its format and the seed of its pattern.

@@ -8,12 +8,12 @@ import msgspec
 from asv import util
 from asv.config import Config
 
-from pytensor_bench._revisions.history import is_url
-from pytensor_bench._store import accepted
-from pytensor_bench._store.workspace import ALL_CONFIGS, COMMITS_CONFIG, Workspace
-from pytensor_bench._system import bundle, limits
-from pytensor_bench._system.errors import BenchError
-from pytensor_bench._system.redaction import without_login
+from pytensor_bench.revisions.history import is_url
+from pytensor_bench.store import accepted
+from pytensor_bench.store.workspace import ALL_CONFIGS, COMMITS_CONFIG, Workspace
+from pytensor_bench.system import bundle, limits
+from pytensor_bench.system.errors import BenchError
+from pytensor_bench.system.redaction import without_login
 
 _Text = Annotated[str, msgspec.Meta(min_length=1)]
 # asv checks none of its settings. For each that is read here: its type, and how to write it.

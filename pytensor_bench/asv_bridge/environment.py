@@ -11,19 +11,19 @@ from typing import Any
 from asv import util
 from asv.environment import Environment
 
-from pytensor_bench._measure import catalogue
-from pytensor_bench._measure.signer import Signer
-from pytensor_bench._measure.target import Target
-from pytensor_bench._measure.worker import HungError, crash, error_of
-from pytensor_bench._model.series import Outcome, Series
-from pytensor_bench._store import listing
-from pytensor_bench._store.records import KEY, Notes
-from pytensor_bench._system import cache, console
-from pytensor_bench._system.errors import BenchError, UnavailableError, UnbuildableError
-from pytensor_bench.asv_bridge import _workload_versions
-from pytensor_bench.asv_bridge._tracked_tests import sources_of
+from pytensor_bench.asv_bridge import workload_versions
+from pytensor_bench.asv_bridge.tracked_tests import sources_of
 from pytensor_bench.environments import compiler
 from pytensor_bench.environments.installs import ensure_install
+from pytensor_bench.measure import catalogue
+from pytensor_bench.measure.target import Target
+from pytensor_bench.measure.worker import HungError, crash, error_of
+from pytensor_bench.model.series import Outcome, Series
+from pytensor_bench.signatures.signer import Signer
+from pytensor_bench.store import listing
+from pytensor_bench.store.records import KEY, Notes
+from pytensor_bench.system import cache, console
+from pytensor_bench.system.errors import BenchError, UnavailableError, UnbuildableError
 
 # What asv's Spawner expects back: the output, the error output and the exit code.
 _Reply = tuple[str, str, int]
@@ -73,7 +73,7 @@ class ErasEnvironment(Environment):
         self._subject = repo.history.project
         sources_of(conf, repo.history)
         try:
-            sources = _workload_versions.sources_of(conf, repo.history, commit_hash)
+            sources = workload_versions.sources_of(conf, repo.history, commit_hash)
             self._work = conf.work or {}
             self.placement = Target(ensure_install(repo.history.revision(commit_hash)), sources)
         except (UnbuildableError, UnavailableError) as error:
@@ -117,7 +117,7 @@ class ErasEnvironment(Environment):
         kept = [listing.with_role(each, own[each["name"]]) for each in found]
         for each in kept:
             if note := self._work.get(own[each["name"]].process or ""):
-                each[KEY][_workload_versions.NOTE] = note
+                each[KEY][workload_versions.NOTE] = note
         path.write_text(json.dumps(kept), "utf-8")
 
     def _launch(self, args: list[str], variables: dict[str, str], options: dict[str, Any]) -> Any:

@@ -9,8 +9,8 @@ from typing import Any
 from asv import util
 from asv.machine import Machine, MachineCollection
 
-from pytensor_bench._store import machines
-from pytensor_bench._system import console, hardware
+from pytensor_bench.store import machines
+from pytensor_bench.system import console, hardware
 
 
 def describe(results: Path, name: str | None = None) -> Any:

@@ -9,28 +9,29 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from asv import util
-from asv.commands import Command, find
+from asv.commands import Command
 from asv.commands import run as asv_run
 from asv.commands.continuous import Continuous
+from asv.commands.find import Find
 from asv.commands.publish import Publish
 from asv.console import log
 from asv.machine import Machine
 from asv.repo import get_repo
 from asv.results import Results
 
-from pytensor_bench._store.workspace import COMMITS_CONFIG, Workspace
-from pytensor_bench._system import console, failures, housekeeping, storage
 from pytensor_bench.asv_bridge import (
-    _continuous,
-    _find,
-    _runner,
     configs,
+    continuous,
     environment,
+    find,
     machine,
     publishing,
     repos,
+    runner,
     saving,
 )
+from pytensor_bench.store.workspace import COMMITS_CONFIG, Workspace
+from pytensor_bench.system import console, failures, housekeeping, storage
 
 # asv finds these among the subclasses of its own classes.
 __all__ = ["environment", "repos"]
@@ -41,8 +42,8 @@ def setup() -> None:
     Results.save, Results.load_data = saving.save, saving.load_and_keep_saving
     saving.make_lists_atomic()
     Publish.run = staticmethod(publishing.publish)
-    find.Find.run_from_conf_args, Continuous.run_from_conf_args = _find.run, _continuous.run
-    asv_run.run_benchmarks = _runner.sign_and_run
+    Find.run_from_conf_args, Continuous.run_from_conf_args = find.run, continuous.run
+    asv_run.run_benchmarks = runner.sign_and_run
     # Its worker processes would install commits into copies of the environment.
     util.get_multiprocessing = lambda parallel: (1, None)
     for command in util.iter_subclasses(Command):
@@ -55,7 +56,7 @@ def setup() -> None:
 
 def _labelled_raw(run: Callable[..., Any]) -> Callable[..., Any]:
     def run_command(conf: Any, args: Any) -> Any:
-        console.note(_continuous.RAW)
+        console.note(continuous.RAW)
         return run(conf, args)
 
     return run_command
@@ -71,7 +72,7 @@ def _prepared(run: Callable[..., Any], writes: bool) -> Callable[..., Any]:
             configs.complete(conf, Workspace(Path.cwd()), (), Path(args.config or COMMITS_CONFIG))
             Machine.load = staticmethod(functools.partial(load_machine, conf))
             if str(conf.dvcs).endswith("-releases"):
-                repos._adopt_stored(conf, get_repo(conf).history)
+                repos.adopt_stored(conf, get_repo(conf).history)
             if getattr(args, "range", None) == "TAGS":
                 # asv would store the results under the first eight letters of each tag.
                 args.range = _tagged_commits(conf)

@@ -11,23 +11,23 @@ from asv.commands.publish import Publish
 from asv.console import log
 from asv.repo import get_repo
 
-from pytensor_bench._analysis.timeline import Timeline
-from pytensor_bench._model.series import benchmark_of
-from pytensor_bench._revisions import git
-from pytensor_bench._revisions.history import History
-from pytensor_bench._store import listing, machines, records, watch_state
-from pytensor_bench._store.accepted import Accepted
-from pytensor_bench._system import console, storage
-from pytensor_bench._system.errors import BenchError
-from pytensor_bench._system.units import count
-from pytensor_bench.asv_bridge import _paired_graphs, _raw_steps, _tracked_tests, repos
-from pytensor_bench.asv_bridge._ancestry import ancestry_of
-from pytensor_bench.site import _asv_notices, asv_pages, building, folder
-from pytensor_bench.site._contents import Contents
+from pytensor_bench.analysis.timeline import Timeline
+from pytensor_bench.asv_bridge import paired_graphs, raw_steps, repos, tracked_tests
+from pytensor_bench.asv_bridge.ancestry import ancestry_of
+from pytensor_bench.model.series import benchmark_of
+from pytensor_bench.revisions import git
+from pytensor_bench.revisions.history import History
+from pytensor_bench.site import asv_notices, asv_pages, building, folder
+from pytensor_bench.site.contents import Contents
+from pytensor_bench.store import listing, machines, records, watch_state
+from pytensor_bench.store.accepted import Accepted
+from pytensor_bench.system import console, storage
+from pytensor_bench.system.errors import BenchError
+from pytensor_bench.system.units import count
 
 _publish = Publish.run
 # asv finds its publisher among the subclasses of its own.
-__all__ = ["_raw_steps", "publish"]
+__all__ = ["publish", "raw_steps"]
 
 
 def publish(conf: Any, range_spec: Any = None, pull: bool = True, repo: Any = None) -> None:
@@ -62,7 +62,7 @@ def _build(conf: Any, repo: Any, range_spec: Any, pull: bool, scratch: Path) -> 
     draft.html_dir = str(scratch / "new")
     draft.results_dir = str(_for_asv(drawn, benchmarks, scratch / "results"))
     timeline = Timeline(ancestry, stored, listing.series_in(benchmarks))
-    draft.paired = _paired_graphs.Paired(timeline)
+    draft.paired = paired_graphs.Paired(timeline)
     asv_started = time.monotonic()
     _publish(draft, range_spec, False)
     asv_seconds = time.monotonic() - asv_started - draft.paired.seconds
@@ -79,11 +79,11 @@ def _build(conf: Any, repo: Any, range_spec: Any, pull: bool, scratch: Path) -> 
         left_out,
         getattr(conf, "is_example", False),
         _address(conf),
-        _tracked_tests.as_options(conf),
+        tracked_tests.as_options(conf),
     )
     building.build(scratch / "new", contents)
     asv_pages.adapt(scratch / "new", set(timeline.commits))
-    _asv_notices.add(scratch / "new", draft.paired.tallies, contents)
+    asv_notices.add(scratch / "new", draft.paired.tallies, contents)
     own_seconds = time.monotonic() - started - asv_seconds
     log.info(f"asv's pages took {asv_seconds:.1f} s, and pytensor-bench's {own_seconds:.1f} s")
 

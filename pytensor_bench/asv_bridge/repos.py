@@ -9,9 +9,9 @@ from asv import util
 from asv.plugins.git import Git
 from asv.repo import NoSuchNameError
 
-from pytensor_bench._revisions import ambiguity, git, releases
-from pytensor_bench._revisions.history import CommitHistory, History, ReleaseHistory
-from pytensor_bench._system.errors import BenchError
+from pytensor_bench.revisions import ambiguity, git, releases
+from pytensor_bench.revisions.history import CommitHistory, History, ReleaseHistory
+from pytensor_bench.system.errors import BenchError
 
 
 class _HistoryRepo(Git):
@@ -68,11 +68,11 @@ class _HistoryRepo(Git):
 def history_of(conf: Any, repo: Any) -> History:
     if conf.show_commit_url.startswith(("https://", "http://")):
         repo.history.commit_url = repo.history.commit_url or conf.show_commit_url
-    _adopt_stored(conf, repo.history)
+    adopt_stored(conf, repo.history)
     return repo.history
 
 
-def _adopt_stored(conf: Any, history: History) -> None:
+def adopt_stored(conf: Any, history: History) -> None:
     if isinstance(history, ReleaseHistory):
         files = Path(conf.results_dir).glob(f"*/{'[0-9a-f]' * 8}-*.json")
         history.adopt({path.name[:8] for path in files})

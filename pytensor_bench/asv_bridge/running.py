@@ -14,14 +14,14 @@ from asv.benchmarks import Benchmarks
 from asv.results import Results
 from asv.runner import BenchmarkResult
 
-from pytensor_bench._jobs.first_pairs import Sampled
-from pytensor_bench._measure.target import Target
-from pytensor_bench._model.series import Outcome, Series
-from pytensor_bench._store.records import Notes
-from pytensor_bench._system.errors import BenchError
 from pytensor_bench.asv_bridge import machine, saving
-from pytensor_bench.asv_bridge._runner import run_benchmarks
 from pytensor_bench.asv_bridge.environment import ErasEnvironment
+from pytensor_bench.asv_bridge.runner import run_benchmarks
+from pytensor_bench.measure.target import Target
+from pytensor_bench.model.series import Outcome, Series
+from pytensor_bench.plans.first_pairs import Sampled
+from pytensor_bench.store.records import Notes
+from pytensor_bench.system.errors import BenchError
 
 
 class Run:

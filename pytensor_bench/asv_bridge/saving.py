@@ -8,13 +8,9 @@ from typing import Any
 from asv import util
 from asv.results import Results
 
-from pytensor_bench._store import formats, listing, machines
-from pytensor_bench._store.records import (
-    Notes,
-    notes_after_measuring,
-    set_aside_if_damaged,
-)
-from pytensor_bench._system import storage
+from pytensor_bench.store import formats, listing, machines
+from pytensor_bench.store.records import Notes, notes_after_measuring, set_aside_if_damaged
+from pytensor_bench.system import storage
 
 _save, _load, _write_json = Results.save, Results.load_data, util.write_json
 

@@ -6,10 +6,10 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from pytensor_bench._system import cache, console, hardware, platforms, programs
-from pytensor_bench._system.errors import BenchError, UnbuildableError
 from pytensor_bench.environments import isolation
 from pytensor_bench.environments.stacks import Stack
+from pytensor_bench.system import cache, console, hardware, platforms, programs
+from pytensor_bench.system.errors import BenchError, UnbuildableError
 
 _SETUP = """
 import sys, numpy, setuptools
@@ -96,7 +96,7 @@ def add_extensions(site: Path, stack: Stack) -> None:
 
 
 def _build_extension(site: Path, source: Path, stack: Stack, folder: Path) -> None:
-    console._status(f"Compiling {source} for {stack.era.name} (once for each change to it)")
+    console.status(f"Compiling {source} for {stack.era.name} (once for each change to it)")
     for path in (site / "pytensor").rglob("*.p[xy][dix]"):
         copy = folder / path.relative_to(site)
         copy.parent.mkdir(parents=True, exist_ok=True)

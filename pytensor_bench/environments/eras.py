@@ -10,8 +10,8 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from pytensor_bench._system import bundle
-from pytensor_bench._system.errors import UnbuildableError
+from pytensor_bench.system import bundle
+from pytensor_bench.system.errors import UnbuildableError
 
 
 @dataclass(frozen=True)

@@ -13,23 +13,23 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from pytensor_bench._model.series import layers_in
-from pytensor_bench._revisions.revision import Libraries, Revision, is_work_tree
-from pytensor_bench._system import cache, housekeeping
-from pytensor_bench._system.errors import UnbuildableError
 from pytensor_bench.environments import (
-    _packages,
-    _stale_tags,
     bytecode,
     compiler,
     eras,
     isolation,
+    packages,
+    stale_tags,
     variations,
 )
-from pytensor_bench.environments._pymc import Choice
 from pytensor_bench.environments.eras import Era
 from pytensor_bench.environments.layers import Layer, ensure_layer
+from pytensor_bench.environments.pymc import Choice
 from pytensor_bench.environments.stacks import Stack, ensure_stack
+from pytensor_bench.model.series import layers_in
+from pytensor_bench.revisions.revision import Libraries, Revision, is_work_tree
+from pytensor_bench.system import cache, housekeeping
+from pytensor_bench.system.errors import UnbuildableError
 
 # Raise this when what `_build` writes changes.
 _LAYOUT = "3"
@@ -47,27 +47,27 @@ class Install:
 
     def variables(self, layer_name: str | None = None) -> dict[str, str]:
         """The whole environment of a process that runs this revision."""
-        return self._variables(self._layers(layer_name))
+        return self._variables(self.layers(layer_name))
 
-    def _layers(self, layer_name: str | None) -> list[Layer]:
+    def layers(self, layer_name: str | None) -> list[Layer]:
         names = layers_in(layer_name)
         named = [name.removeprefix("with ") for name in names if name.startswith("with ")]
-        pymc = self._pymc().version() if "pymc" in names else None
+        pymc = self.pymc().version() if "pymc" in names else None
         known = [name for name in names if name != "pymc" and not name.startswith("with ")]
         known += ["torch"] * any(re.match(r"torch\b(?!-)", text) for text in named)
-        folders = [*_packages.pymc_folders(self.stack, pymc)] if pymc else []
-        folders += [_packages.named_folder(self.stack, named, pymc)] if named else []
+        folders = [*packages.pymc_folders(self.stack, pymc)] if pymc else []
+        folders += [packages.named_folder(self.stack, named, pymc)] if named else []
         layers = [ensure_layer(self.stack, name) for name in known]
         return [*layers, *(Layer("packages", folder) for folder in folders)]
 
-    def _pymc(self) -> Choice:
+    def pymc(self) -> Choice:
         def variables(version: str) -> dict[str, str]:
-            folders = _packages.pymc_folders(self.stack, version)
+            folders = packages.pymc_folders(self.stack, version)
             return self._variables([Layer("packages", folder) for folder in folders])
 
         return Choice(self.revision, self.stack, self.folder, variables)
 
-    def _with_pymc(self, version: str) -> "Install":
+    def with_pymc(self, version: str) -> "Install":
         chosen = (*self.stack.layer_requirements, f"pymc=={version}")
         install = replace(self, stack=replace(self.stack, layer_requirements=chosen))
         cache.hold(self.folder, install)
@@ -118,7 +118,7 @@ def era_of(revision: Revision) -> Era:
     if isinstance(revision, Libraries):
         return eras.of_libraries()
     era = eras.fitting(revision.version)[0]
-    _stale_tags.check(revision, era)
+    stale_tags.check(revision, era)
     if revision.version <= era.last:
         return era
     # Declared bounds are often wrong, but past the last known release they are all there is.

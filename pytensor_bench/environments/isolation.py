@@ -2,7 +2,7 @@
 
 import os
 
-from pytensor_bench._system import guardian
+from pytensor_bench.system import guardian
 
 _INHERITED = (
     guardian.MARK,

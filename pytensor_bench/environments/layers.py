@@ -8,11 +8,11 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from pytensor_bench._system import bundle, cache, console, platforms
-from pytensor_bench._system.errors import UnavailableError
 from pytensor_bench.environments import interpreters
 from pytensor_bench.environments.eras import common_settings, read_lock
 from pytensor_bench.environments.stacks import INDEX_ADVICE, Stack, pip_install, resolve
+from pytensor_bench.system import bundle, cache, console, platforms
+from pytensor_bench.system.errors import UnavailableError
 
 _TORCH_CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 

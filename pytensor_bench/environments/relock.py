@@ -5,10 +5,10 @@ import sys
 
 from packaging.version import Version
 
-from pytensor_bench._system import bundle, console
-from pytensor_bench._system.errors import BenchError
-from pytensor_bench._system.storage import write_atomically
-from pytensor_bench.environments import _packages, eras, stacks
+from pytensor_bench.environments import eras, packages, stacks
+from pytensor_bench.system import bundle, console
+from pytensor_bench.system.errors import BenchError
+from pytensor_bench.system.storage import write_atomically
 
 _HEADER = "# Written by scripts/relock. Edit the .toml beside it, or ../common.toml.\n"
 
@@ -25,7 +25,7 @@ def relock(era: eras.Era) -> None:
         locks["onnx.lock"] = sorted(set(with_onnx) - set(with_torch))
     else:
         layers = {"pytest": eras.common_settings()["pytest"]}
-        for major, settings in _packages.pymc_settings()["majors"].items():
+        for major, settings in packages.pymc_settings()["majors"].items():
             if Version(settings["python"]) <= Version(era.python):
                 layers[f"pymc{major}"] = settings
         for name, settings in layers.items():

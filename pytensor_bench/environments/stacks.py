@@ -12,10 +12,10 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from pytensor_bench._system import cache, console, platforms, programs
-from pytensor_bench._system.errors import BenchError, UnavailableError
 from pytensor_bench.environments import interpreters
 from pytensor_bench.environments.eras import Era, common_settings, read_lock
+from pytensor_bench.system import cache, console, platforms, programs
+from pytensor_bench.system.errors import BenchError, UnavailableError
 
 INDEX_ADVICE = "Check the network and pip's index-url."
 
@@ -40,7 +40,7 @@ def ensure_stack(era: Era) -> Stack:
 
     def build(folder: Path) -> None:
         python = interpreters.find(era.python)
-        console._status(f"Building the {era.name} environment on {python} (once; about 200 MB)")
+        console.status(f"Building the {era.name} environment on {python} (once; about 200 MB)")
         create_virtualenv(python, folder)
         # The other eras may still have builds.
         lack = platforms.why_no_builds()

@@ -8,10 +8,10 @@ from pathlib import Path
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from pytensor_bench._system import cache, console
-from pytensor_bench._system.errors import BenchError, UnavailableError
 from pytensor_bench.environments import stacks
 from pytensor_bench.environments.stacks import Stack
+from pytensor_bench.system import cache, console
+from pytensor_bench.system.errors import BenchError, UnavailableError
 
 _OF_LAYERS = ("torch", "pymc", "onnx", "onnx-ir", "onnxscript", "onnxscript-preview")
 

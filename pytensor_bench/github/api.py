@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
 
-from pytensor_bench._system.errors import BenchError
+from pytensor_bench.system.errors import BenchError
 
 # The most that a page can hold.
 _PAGE = 100

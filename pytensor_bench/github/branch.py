@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from pytensor_bench._revisions import git
-from pytensor_bench._revisions.history import is_url
-from pytensor_bench._system.errors import BenchError
-from pytensor_bench._system.redaction import shown
+from pytensor_bench.revisions import git
+from pytensor_bench.revisions.history import is_url
+from pytensor_bench.system.errors import BenchError
+from pytensor_bench.system.redaction import shown
 
 _IDENTITY = ("-c", "user.name=pytensor-bench", "-c", "user.email=", "-c", "commit.gpgsign=false")
 

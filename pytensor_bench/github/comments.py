@@ -6,10 +6,10 @@ import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from pytensor_bench._system import limits
 from pytensor_bench.github.api import Repository
-from pytensor_bench.reports import _comment
+from pytensor_bench.reports import comment
 from pytensor_bench.reports.document import Heading, as_markdown
+from pytensor_bench.system import limits
 
 _MARK = "<!-- pytensor-bench compare -->"
 _NO_REPORT = as_markdown(
@@ -52,6 +52,6 @@ def _markdown(report: Path, preparation: Sequence[str]) -> str:
         return _NO_REPORT
     limits.check_size(report, limits.REPORT_BYTES, "It is no report of `compare`.")
     try:
-        return as_markdown(_comment.blocks(json.loads(report.read_bytes()), preparation))
+        return as_markdown(comment.blocks(json.loads(report.read_bytes()), preparation))
     except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError):
         return _NO_REPORT

@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from pytensor_bench._store.watch_state import WatchState
 from pytensor_bench.github.api import Repository
 from pytensor_bench.reports.document import as_markdown
+from pytensor_bench.store.watch_state import WatchState
 
 # Only those who can triage can set a label, so no stranger's issue is taken for an alert's.
 LABEL = "performance-alert"

@@ -5,16 +5,16 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pytensor_bench._bisect.bisector import Bisection
-from pytensor_bench._explain.evidence import Evidence
-from pytensor_bench._explain.reproduction import Reproduction
-from pytensor_bench._model.finding import Finding
-from pytensor_bench._revisions.history import History
-from pytensor_bench._stats.rows import badness
-from pytensor_bench._system.units import change
-from pytensor_bench.reports import _bug_report, explanation
+from pytensor_bench.explain.evidence import Evidence
+from pytensor_bench.explain.reproduction import Reproduction
+from pytensor_bench.model.finding import Finding
+from pytensor_bench.plans.bisector import Bisection
+from pytensor_bench.reports import bug_report, explanation
 from pytensor_bench.reports.comparison import exactly
 from pytensor_bench.reports.document import Block, Bullets, Code, Heading, Link, Report, Table
+from pytensor_bench.revisions.history import History
+from pytensor_bench.stats.rows import badness
+from pytensor_bench.system.units import change
 
 _MOST_CANDIDATES = 30
 Found = tuple[str, Finding]
@@ -43,10 +43,10 @@ def report(
     terminal, markdown = list(opening), list(opening)
     for key, group in groups.items():
         terminal += section(history, group, options)
-        markdown += section(history, group, _bug_report.portable(options))
+        markdown += section(history, group, bug_report.portable(options))
         if history.kind == "commits" and group[0][1].kind != "era":
             markdown.append("Run that in a clone of PyTensor that has both commits.")
-        markdown += _bug_report.blocks(group[0][0], (reproductions or {}).get(key))
+        markdown += bug_report.blocks(group[0][0], (reproductions or {}).get(key))
         markdown += explanation.details(explained[key]) if key in explained else []
     data = {
         "changes": [_data(history, *pair) for group in groups.values() for pair in group],

@@ -7,27 +7,20 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pytensor_bench._measure import pymc_sides
-from pytensor_bench._measure.affected import Affected
-from pytensor_bench._measure.pairing import Comparison
-from pytensor_bench._measure.target import Target
-from pytensor_bench._measure.waves import Plan
-from pytensor_bench._model.signature import EDITED
-from pytensor_bench._stats import unfinished
-from pytensor_bench._stats.pairs import REPORT_ERROR_RATE
-from pytensor_bench._stats.rows import (
-    IDENTICAL,
-    NEW,
-    NOT_TIMED,
-    SCREENED,
-    WORST_FIRST,
-    Row,
-    badness,
-)
-from pytensor_bench._system import hardware, platforms
-from pytensor_bench._system.units import change, count, first_of, listing, quantity, version_changes
-from pytensor_bench.reports import _affected, _noise
+from pytensor_bench.measure import pymc_sides
+from pytensor_bench.measure.pairing import Comparison
+from pytensor_bench.measure.target import Target
+from pytensor_bench.measure.waves import Plan
+from pytensor_bench.model.signature import EDITED
+from pytensor_bench.reports import affected as _affected
+from pytensor_bench.reports import noise
 from pytensor_bench.reports.document import Block, Code, Folded, Heading, Report, Table
+from pytensor_bench.signatures.affected import Affected
+from pytensor_bench.stats import unfinished
+from pytensor_bench.stats.pairs import REPORT_ERROR_RATE
+from pytensor_bench.stats.rows import IDENTICAL, NEW, NOT_TIMED, SCREENED, WORST_FIRST, Row, badness
+from pytensor_bench.system import hardware, platforms
+from pytensor_bench.system.units import change, count, first_of, listing, quantity, version_changes
 
 _MOST_COMMANDS = 10
 # Up to this many tests that were asked for are shown in one table, changed or not.
@@ -123,7 +116,7 @@ def report(data: Data) -> Report:
         f"{data['error_rate']:.0%}. Measured in {data['seconds']:.0f} s{_on_machine(data)}."
     )
     blocks += [*_untimed(data), method if rows else f"It took {data['seconds']:.0f} s."]
-    blocks += _noise.warning(data.get("lacking", ()) if rows else ())
+    blocks += noise.warning(data.get("lacking", ()) if rows else ())
     # A terminal can't fold, and the JSON has them too.
     shown = [each for each in blocks if getattr(each, "summary", "") != _LEFT]
     return Report(shown, blocks, data)

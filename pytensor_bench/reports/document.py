@@ -12,10 +12,10 @@ from urllib.parse import quote
 
 from tabulate import tabulate
 
-from pytensor_bench._system import console
-from pytensor_bench._system.redaction import redacted
-from pytensor_bench._system.storage import write_atomically
-from pytensor_bench._system.units import count
+from pytensor_bench.system import console
+from pytensor_bench.system.redaction import redacted
+from pytensor_bench.system.storage import write_atomically
+from pytensor_bench.system.units import count
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from pytensor_bench._explain import phases
-from pytensor_bench._explain.differences import count_changes, differences, differing_versions
-from pytensor_bench._explain.evidence import Evidence, Side
-from pytensor_bench._explain.profiles import Function
-from pytensor_bench._system.units import change, quantity
-from pytensor_bench.reports import _affected
+from pytensor_bench.explain import phases
+from pytensor_bench.explain.differences import count_changes, differences, differing_versions
+from pytensor_bench.explain.evidence import Evidence, Side
+from pytensor_bench.explain.profiles import Function
+from pytensor_bench.reports import affected
 from pytensor_bench.reports.document import Block, Bullets, Code, Folded, Heading, Report, Table
+from pytensor_bench.system.units import change, quantity
 
 _MOST_ROWS = 12
 _MOST_LINES_IN_A_TERMINAL = 40
@@ -48,7 +48,7 @@ def findings(evidence: Evidence) -> list[Block]:
     if evidence.row.verdict in ("unchanged", "inconclusive"):
         blocks.insert(0, "No change in time is confirmed, so no function is blamed for one.")
     if evidence.differs:
-        blocks.append(f"Its signatures differ in: {_affected.summary(evidence.differs)}.")
+        blocks.append(f"Its signatures differ in: {affected.summary(evidence.differs)}.")
     elif evidence.differs is not None:
         fault = " So the change shows a fault of pytensor-bench: please report it."
         blocks.append("Its signatures are identical." + fault * evidence.row.is_change)

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
-from pytensor_bench._model.series import Outcome, Series
-from pytensor_bench._system.units import count, first_of, listing
+from pytensor_bench.model.series import Outcome, Series
 from pytensor_bench.reports.document import Block, Report, Table
+from pytensor_bench.system.units import count, first_of, listing
 
 _WORST_FIRST = ("broken", "unmeasured", "skipped")
 

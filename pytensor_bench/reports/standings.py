@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pytensor_bench._measure.backends import BACKENDS
-from pytensor_bench._stats.standings import Row, Standing
-from pytensor_bench._system.units import listing, quantity, times
+from pytensor_bench.measure.backends import BACKENDS
 from pytensor_bench.reports import outcomes
 from pytensor_bench.reports.document import Block, Report, Table
+from pytensor_bench.stats.standings import Row, Standing
+from pytensor_bench.system.units import listing, quantity, times
 
 _EXPLANATION = (
     "A ratio is over the fastest direct implementation, or over the fastest backend where there "

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from pytensor_bench._revisions import index
-from pytensor_bench._system import console
-from pytensor_bench._system.errors import BenchError
+from pytensor_bench.revisions import index
+from pytensor_bench.system import console
+from pytensor_bench.system.errors import BenchError
 
 # The last release of asv whose source archive holds the libraries that its page uses.
 _DONOR = Version("0.5.1")

@@ -8,19 +8,19 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from pytensor_bench._analysis.timeline import Point
-from pytensor_bench._system import storage
+from pytensor_bench.analysis.timeline import Point
 from pytensor_bench.site import (
-    _backends,
-    _commits,
-    _comparing,
-    _feed,
-    _scripts,
-    _trend,
+    backends,
     charts,
+    commits,
+    comparing,
+    feed,
+    scripts,
     templates,
+    trend,
 )
-from pytensor_bench.site._contents import Contents
+from pytensor_bench.site.contents import Contents
+from pytensor_bench.system import storage
 
 # The overview must load quickly whatever the history. A search loads the rest.
 _LIMITS = {"most_cards": 15, "most_rows": 8}
@@ -30,13 +30,13 @@ def build(site: Path, contents: Contents) -> None:
     ends = (commit for group in contents.blamed for commit in (group.before, group.after))
     contents.history.learn([*contents.timeline.commits, *ends])
     _copy_assets(site, contents)
-    workloads, commits = charts.write(site, contents), _commits.describe(contents)
-    _commits.write(site, contents, commits)
-    _comparing.write(site, contents)
-    summary = _summary(contents) | {"has_trend": _trend.write(site, contents)}
+    workloads, described = charts.write(site, contents), commits.describe(contents)
+    commits.write(site, contents, described)
+    comparing.write(site, contents)
+    summary = _summary(contents) | {"has_trend": trend.write(site, contents)}
     whole = summary | dict.fromkeys(_LIMITS)
-    _scripts.write(site / "data/changes.js", templates.render("lists.html", **whole))
-    tables = _backends.tables(workloads, contents)
+    scripts.write(site / "data/changes.js", templates.render("lists.html", **whole))
+    tables = backends.tables(workloads, contents)
     pages: dict[str, dict[str, Any]] = {
         "overview.html": summary | _LIMITS,
         "changes.html": whole,
@@ -44,8 +44,8 @@ def build(site: Path, contents: Contents) -> None:
         "workload.html": {},
         "compare.html": {},
         "backends.html": {"tables": tables, "log10": math.log10},
-        "revisions.html": {"commits": commits},
-        "feed.xml": {"entries": _feed.entries(contents), "published": summary["published"]},
+        "revisions.html": {"commits": described},
+        "feed.xml": {"entries": feed.entries(contents), "published": summary["published"]},
     }
     for name, own in pages.items():
         text = templates.render(name, page=name, **own | {"contents": contents})

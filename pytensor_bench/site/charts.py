@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pytensor_bench._analysis import steady
-from pytensor_bench._analysis.changes import Trend
-from pytensor_bench._analysis.timeline import Point
-from pytensor_bench._system import cache
-from pytensor_bench.site import _lines, _scripts, templates
-from pytensor_bench.site._contents import Contents
+from pytensor_bench.analysis import steady
+from pytensor_bench.analysis.changes import Trend
+from pytensor_bench.analysis.timeline import Point
+from pytensor_bench.site import lines, scripts, templates
+from pytensor_bench.site.contents import Contents
+from pytensor_bench.system import cache
 
 
 @dataclass
@@ -45,8 +45,8 @@ def write(site: Path, contents: Contents) -> list[Workload]:
     with_direct = {s.workload for s in contents.timeline.series.values() if s.role == "direct"}
     for name, workload in workloads.items():
         data = _data(workload, contents) | {"hasDirect": name in with_direct}
-        _scripts.write(site / workload.file, data)
-    _scripts.write(site / "data/workloads.js", [(w.name, w.file) for w in workloads.values()])
+        scripts.write(site / workload.file, data)
+    scripts.write(site / "data/workloads.js", [(w.name, w.file) for w in workloads.values()])
     return list(workloads.values())
 
 
@@ -55,18 +55,18 @@ def _data(workload: Workload, contents: Contents) -> dict[str, Any]:
     direct = {name: time for name, time in standings.items() if series[name].role == "direct"}
     best = min(direct, key=direct.__getitem__, default=None)
     workload.best_direct = series[best].implementation if best else None
-    lines = []
+    drawn = []
     for name in workload.series:
         times = steady.times(contents.trends.get(name, Trend()).levels)
-        lines.append(_lines.line(series[name], times, contents))
+        drawn.append(lines.line(series[name], times, contents))
         if series[name].role == "backend":
             reference = direct[best] if best and name in standings else None
             workload.gaps += _gap(name, times, reference, workload, contents)
-            lines[-1]["direct"] = reference
+            drawn[-1]["direct"] = reference
     return {
         "about": contents.about(workload.series[0]),
-        "lines": lines,
-        "styles": _lines.styles(series[name] for name in (*workload.series, *direct)),
+        "lines": drawn,
+        "styles": lines.styles(series[name] for name in (*workload.series, *direct)),
         "direct": {series[name].implementation: seconds for name, seconds in direct.items()},
         "lists": _lists(workload, contents),
     }
@@ -82,9 +82,9 @@ def _lists(workload: Workload, contents: Contents) -> str:
         contents=contents,
         findings=sorted(findings, key=lambda each: (-places[each.after], each.badness)),
         doubts=[each for each in steps if each.verdict == "unconfirmed"],
-        failures=[each for name in names for each in _lines.failures(name, contents)],
+        failures=[each for name in names for each in lines.failures(name, contents)],
         ops=contents.timeline.ops.get(workload.name, ()),
-        in_asv={name: _lines.asv_address(name, contents) for name in names},
+        in_asv={name: lines.asv_address(name, contents) for name in names},
     )
 
 

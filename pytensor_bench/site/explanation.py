@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from pytensor_bench._explain.evidence import Evidence
-from pytensor_bench._explain.profiles import Frame, stacks
+from pytensor_bench.explain.evidence import Evidence
+from pytensor_bench.explain.profiles import Frame, stacks
 from pytensor_bench.reports import explanation
 from pytensor_bench.site import templates
 

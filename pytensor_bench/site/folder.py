@@ -7,8 +7,8 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from pytensor_bench._system import storage
-from pytensor_bench._system.errors import BenchError
+from pytensor_bench.system import storage
+from pytensor_bench.system.errors import BenchError
 
 _LIST = ".pytensor-bench.json"
 _SHOW = "showHistories("

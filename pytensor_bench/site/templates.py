@@ -5,11 +5,11 @@ from typing import Any
 
 import jinja2
 
-from pytensor_bench._analysis import blame
-from pytensor_bench._measure.backends import BACKENDS
-from pytensor_bench._revisions import releases
-from pytensor_bench._system import bundle, console, units
-from pytensor_bench.site import _contents
+from pytensor_bench.analysis import blame
+from pytensor_bench.measure.backends import BACKENDS
+from pytensor_bench.revisions import releases
+from pytensor_bench.site import contents
+from pytensor_bench.system import bundle, console, units
 
 FOLDER = bundle.HTML / "templates"
 
@@ -37,7 +37,7 @@ def _environment() -> jinja2.Environment:
         units.quantity,
         units.times,
     )
-    addresses = (_contents.chart_of, _contents.page_of)
+    addresses = (contents.chart_of, contents.page_of)
     environment.globals |= {function.__name__: function for function in (*wording, *addresses)}
     environment.globals |= {"backends": BACKENDS, "titles": releases.TITLES}
     environment.filters["from"] = lambda key, mapping: mapping.get(key)

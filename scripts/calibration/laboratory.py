@@ -10,10 +10,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from pytensor_bench._cli.init import init
-from pytensor_bench._system import console
-from pytensor_bench._system.errors import BenchError
+from pytensor_bench.cli.init import init
 from pytensor_bench.reports.comparison import exactly
+from pytensor_bench.system import console
+from pytensor_bench.system.errors import BenchError
 from scripts.upstream import EXECUTOR, Upstream
 
 _RELEASE = "3.4.1"

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 
-from pytensor_bench._system import platforms
+from pytensor_bench.system import platforms
 
 _BURSTS = """
 import os, random, sys, time

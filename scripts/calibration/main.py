@@ -7,14 +7,14 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from pytensor_bench._cli.arguments import positive
-from pytensor_bench._system import console
-from pytensor_bench._system.errors import BenchError
+from pytensor_bench.cli.arguments import positive
 from pytensor_bench.reports.document import Table, as_text
-from scripts.calibration import _nights, bisecting, comparing, steadiness
-from scripts.calibration._simulation import whole_grid
+from pytensor_bench.system import console
+from pytensor_bench.system.errors import BenchError
+from scripts.calibration import bisecting, comparing, nights, steadiness
 from scripts.calibration.comparing import Row
 from scripts.calibration.laboratory import Laboratory
+from scripts.calibration.simulation import whole_grid
 
 _CASES: dict[str, Callable[[Laboratory, argparse.Namespace], Iterator[Row]]] = {
     "quiet": lambda lab, a: comparing.false_alarms(lab, a.trials, under_load=False),
@@ -32,9 +32,9 @@ _CASES: dict[str, Callable[[Laboratory, argparse.Namespace], Iterator[Row]]] = {
 # These need no copy of PyTensor. Each is given the number of trials.
 _SIMULATED: dict[str, Callable[[int], Iterator[Row]]] = {
     "simulated": lambda trials: whole_grid(),
-    "nights": lambda trials: _nights.slowdowns(),
-    "unchanged-years": _nights.unchanged_years,
-    "eventful-years": _nights.eventful_years,
+    "nights": lambda trials: nights.slowdowns(),
+    "unchanged-years": nights.unchanged_years,
+    "eventful-years": nights.eventful_years,
 }
 
 

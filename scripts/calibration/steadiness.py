@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator
 
-from pytensor_bench._analysis import changes
-from pytensor_bench._analysis.timeline import Timeline
-from pytensor_bench._revisions.history import CommitHistory
-from pytensor_bench._store.result_store import ResultStore
+from pytensor_bench.analysis import changes
+from pytensor_bench.analysis.timeline import Timeline
+from pytensor_bench.revisions.history import CommitHistory
+from pytensor_bench.store.result_store import ResultStore
 from scripts.calibration import load
 from scripts.calibration.comparing import Row
 from scripts.calibration.laboratory import SCAN, SHORT_C, Laboratory, Stopwatch, selecting

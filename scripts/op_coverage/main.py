@@ -10,9 +10,9 @@ import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
-from pytensor_bench._cli.options import Options
-from pytensor_bench._system import console
-from pytensor_bench._system.errors import BenchError
+from pytensor_bench.cli.options import Options
+from pytensor_bench.system import console
+from pytensor_bench.system.errors import BenchError
 from scripts.op_coverage import survey
 from scripts.op_coverage.survey import Share, Survey
 

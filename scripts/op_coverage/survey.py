@@ -5,11 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 
-from pytensor_bench._measure.target import Target
-from pytensor_bench._measure.worker import Worker
-from pytensor_bench._measure.worker_pool import WorkerPool
-from pytensor_bench._model.series import Series
-from pytensor_bench._system import console
+from pytensor_bench.measure.target import Target
+from pytensor_bench.measure.worker import Worker
+from pytensor_bench.measure.worker_pool import WorkerPool
+from pytensor_bench.model.series import Series
+from pytensor_bench.system import console
 
 
 @dataclass

@@ -15,15 +15,15 @@ from asv.config import Config
 from asv.plugins.virtualenv import Virtualenv
 from asv.repo import get_repo
 
-from pytensor_bench._cli.init import init
-from pytensor_bench._measure.catalogue import Selection
-from pytensor_bench._measure.target import Target
-from pytensor_bench._store.workspace import COMMITS_CONFIG, Workspace
-from pytensor_bench._system import console, programs
-from pytensor_bench._system.errors import BenchError
-from pytensor_bench._system.units import quantity, times
 from pytensor_bench.asv_bridge import configs, plugin
+from pytensor_bench.cli.init import init
+from pytensor_bench.measure.catalogue import Selection
+from pytensor_bench.measure.target import Target
 from pytensor_bench.reports.document import Table, as_text
+from pytensor_bench.store.workspace import COMMITS_CONFIG, Workspace
+from pytensor_bench.system import console, programs
+from pytensor_bench.system.errors import BenchError
+from pytensor_bench.system.units import quantity, times
 from scripts.upstream import Upstream
 
 # It builds on each Python that can be the host.

@@ -10,16 +10,17 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from pytensor_bench._cli.options import Options
-from pytensor_bench._measure import affected, catalogue, pairing
-from pytensor_bench._measure.signer import Signer
-from pytensor_bench._measure.target import Sources, Target
-from pytensor_bench._model.series import Series
-from pytensor_bench._revisions.revision import Release
-from pytensor_bench._system import bundle, cache
-from pytensor_bench._system.units import change, first_of
+from pytensor_bench.cli.options import Options
 from pytensor_bench.environments import eras
 from pytensor_bench.environments.installs import ensure_install
+from pytensor_bench.measure import catalogue, pairing
+from pytensor_bench.measure.target import Sources, Target
+from pytensor_bench.model.series import Series
+from pytensor_bench.revisions.revision import Release
+from pytensor_bench.signatures import affected
+from pytensor_bench.signatures.signer import Signer
+from pytensor_bench.system import bundle, cache
+from pytensor_bench.system.units import change, first_of
 from scripts.signature_trial import edits
 from scripts.upstream import Upstream
 
@@ -36,8 +37,8 @@ def build():
 """
 _DIGESTS = """
 import sys
-from pytensor_bench._cli.options import Options
-from pytensor_bench._measure.signer import Signer
+from pytensor_bench.cli.options import Options
+from pytensor_bench.signatures.signer import Signer
 options = Options(repo=sys.argv[1])
 target = options.target(sys.argv[2])
 for name, signature in Signer().of(target, options.choose(target, "full")).items():

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
-from pytensor_bench._revisions import git
-from pytensor_bench._system.units import change, first_of
+from pytensor_bench.revisions import git
+from pytensor_bench.system.units import change, first_of
 from scripts.signature_trial.editing import Edit
 from scripts.signature_trial.soundness import Row, new_cache
 from scripts.upstream import Upstream

@@ -5,11 +5,11 @@ import random
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from pytensor_bench._measure.checkpoint import Checkpoint
-from pytensor_bench._measure.commit_range import Point
-from pytensor_bench._measure.measurer import Measurer
-from pytensor_bench._measure.pairing import Budget, Comparison
-from pytensor_bench._model.series import Outcome, Series
+from pytensor_bench.measure.checkpoint import Checkpoint
+from pytensor_bench.measure.commit_range import Point
+from pytensor_bench.measure.measurer import Measurer
+from pytensor_bench.measure.pairing import Budget, Comparison
+from pytensor_bench.model.series import Outcome, Series
 from scripts.simulation.repository import Repository
 
 # The log of one process's speed. A pair reads the difference of two.

@@ -8,16 +8,16 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pytensor_bench._analysis.timeline import Timeline
-from pytensor_bench._bisect.bisector import Bisection, Bisector
-from pytensor_bench._jobs.confirm import Confirmer
-from pytensor_bench._jobs.job import Job
-from pytensor_bench._jobs.watch import Watch, review, update_alerts
-from pytensor_bench._model.finding import Finding
-from pytensor_bench._model.series import Series
-from pytensor_bench._store import listing
-from pytensor_bench._store.accepted import Accepted
-from pytensor_bench._store.watch_state import Alert
+from pytensor_bench.analysis.timeline import Timeline
+from pytensor_bench.model.finding import Finding
+from pytensor_bench.model.series import Series
+from pytensor_bench.plans.bisector import Bisection, Bisector
+from pytensor_bench.plans.confirm import Confirmer
+from pytensor_bench.plans.job import Job
+from pytensor_bench.plans.watch import Watch, review, update_alerts
+from pytensor_bench.store import listing
+from pytensor_bench.store.accepted import Accepted
+from pytensor_bench.store.watch_state import Alert
 from scripts.simulation.machine import Machine
 from scripts.simulation.repository import Repository
 from scripts.simulation.store import MemoryStore

@@ -3,7 +3,7 @@
 import math
 from pathlib import Path
 
-from pytensor_bench._stats.pairs import REPORT_ERROR_RATE, Pairs
+from pytensor_bench.stats.pairs import REPORT_ERROR_RATE, Pairs
 from scripts.simulation.project import Project
 
 

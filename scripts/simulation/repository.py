@@ -5,8 +5,8 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from pytensor_bench._model.ancestry import Ancestry
-from pytensor_bench._revisions.history import History
+from pytensor_bench.model.ancestry import Ancestry
+from pytensor_bench.revisions.history import History
 
 # What a commit does to a piece of work: it multiplies the time, or breaks or mends it.
 Effect = float | str

@@ -7,14 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pytensor_bench._model.series import Outcome, Series
-from pytensor_bench._store import listing
-from pytensor_bench._store.copies import copied
-from pytensor_bench._store.merged_file import merged, text_of
-from pytensor_bench._store.records import Notes, Record, notes_after_measuring
-from pytensor_bench._store.result_store import ResultStore
-from pytensor_bench._store.versions import Versions
-from pytensor_bench._store.watch_state import WatchState
+from pytensor_bench.model.series import Outcome, Series
+from pytensor_bench.store import listing
+from pytensor_bench.store.copies import copied
+from pytensor_bench.store.merged_file import merged, text_of
+from pytensor_bench.store.records import Notes, Record, notes_after_measuring
+from pytensor_bench.store.result_store import ResultStore
+from pytensor_bench.store.versions import Versions
+from pytensor_bench.store.watch_state import WatchState
 
 _COLUMNS = ["result", "params", "version", "started_at"]
 

@@ -4,7 +4,7 @@ import math
 import random
 from collections.abc import Sequence
 
-from pytensor_bench._store.merged_file import text_of
+from pytensor_bench.store.merged_file import text_of
 from scripts.simulation.project import Project
 from scripts.simulation.repository import Effect
 from scripts.simulation.store import MemoryStore

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from pytensor_bench._system import cache, cores
+from pytensor_bench.system import cache, cores
 from scripts.calibration.laboratory import selecting
 from scripts.signature_trial.editing import Edit, begin, swap
 from scripts.signature_trial.soundness import Row

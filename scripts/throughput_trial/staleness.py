@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from pytensor_bench._cli.options import Options
-from pytensor_bench._measure import catalogue, checks
-from pytensor_bench._model.series import Outcome
+from pytensor_bench.cli.options import Options
+from pytensor_bench.measure import catalogue, checks
+from pytensor_bench.model.series import Outcome
 from scripts.signature_trial.editing import Edit
 from scripts.signature_trial.soundness import Row
 from scripts.throughput_trial import edits

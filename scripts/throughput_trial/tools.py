@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pytensor_bench._revisions import git
-from pytensor_bench._system import bundle, cache
+from pytensor_bench.revisions import git
+from pytensor_bench.system import bundle, cache
 
 # Downloads, which neither tool is timed on.
 _BORROWED = ("stacks", "layers", "packages", "archives", "pythons")

@@ -15,9 +15,9 @@ from pathlib import Path
 
 import psutil
 
-from pytensor_bench._cli.init import init
-from pytensor_bench._store import records
-from pytensor_bench._system import console
+from pytensor_bench.cli.init import init
+from pytensor_bench.store import records
+from pytensor_bench.system import console
 
 _SIGNALS = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT)
 _SECONDS_TO_DIE = 10

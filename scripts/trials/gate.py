@@ -9,8 +9,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from pytensor_bench._revisions import git
-from pytensor_bench._system.units import quantity
+from pytensor_bench.revisions import git
+from pytensor_bench.system.units import quantity
 from tests.github.hub import GITHUB, Hub
 
 _PYTENSOR = "pymc-devs/pytensor"

@@ -14,17 +14,17 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from pytensor_bench._cli.options import Options
-from pytensor_bench._measure import pytest_tests
-from pytensor_bench._measure.pytest_tests import USUAL_PATH
-from pytensor_bench._measure.target import Target
-from pytensor_bench._measure.turns import Participant, take_turns
-from pytensor_bench._measure.worker_pool import WorkerPool
-from pytensor_bench._model.series import Series
-from pytensor_bench._revisions import git
-from pytensor_bench._system import bundle, platforms
-from pytensor_bench._system.units import change, first_of, quantity
+from pytensor_bench.cli.options import Options
 from pytensor_bench.environments.stacks import pip_install
+from pytensor_bench.measure import pytest_tests
+from pytensor_bench.measure.pytest_tests import USUAL_PATH
+from pytensor_bench.measure.target import Target
+from pytensor_bench.measure.turns import Participant, take_turns
+from pytensor_bench.measure.worker_pool import WorkerPool
+from pytensor_bench.model.series import Series
+from pytensor_bench.revisions import git
+from pytensor_bench.system import bundle, platforms
+from pytensor_bench.system.units import change, first_of, quantity
 from scripts.signature_trial.main import print_rows
 from scripts.signature_trial.soundness import Row
 from scripts.signature_trial.timing import bench
@@ -40,7 +40,7 @@ _ALL = ("--pytest", USUAL_PATH)
 _TURNS = """
 import os, socket, sys, pytest
 sys.path.append(os.environ["ROOT"])
-from benchmarks.harness._seeding import seeded
+from benchmarks.harness.timing.seeding import seeded
 turns = socket.socket(fileno=int(os.environ["TURNS"]))
 
 @pytest.hookimpl(wrapper=True)

@@ -13,8 +13,8 @@ from urllib.parse import unquote, urlsplit
 
 from playwright.sync_api import sync_playwright
 
-from pytensor_bench._system import console
 from pytensor_bench.reports.document import Table, as_text
+from pytensor_bench.system import console
 from scripts.generated import Generated, Truth
 
 _SIZES = ["200x30", "200x300", "2000x300"]
@@ -23,13 +23,13 @@ _PAINTED = (
 )
 _MERGE = """
 import pathlib, sys
-from pytensor_bench._store.merge import merge
+from pytensor_bench.store.merge import merge
 merge(*map(pathlib.Path, sys.argv[1:]))
 """
 _ALERTS = """
-from pytensor_bench._cli import conclusion, projects
-from pytensor_bench._cli.options import Options
-from pytensor_bench._jobs import watch
+from pytensor_bench.cli import conclusion, projects
+from pytensor_bench.cli.options import Options
+from pytensor_bench.plans import watch
 project = projects.project_for(["main"], Options())
 reviewed = watch.review(project.store, project.ancestry(), (), project.accepted, None)
 conclusion.update_alerts(project, reviewed, Options())

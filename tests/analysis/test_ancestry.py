@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pytensor_bench._model.ancestry import Ancestry
+from pytensor_bench.model.ancestry import Ancestry
 
 
 @given(st.lists(st.integers(0, 30), min_size=1, max_size=25))

@@ -3,9 +3,9 @@ import random
 
 import pytest
 
-from pytensor_bench._analysis import blame, changes, steady
-from pytensor_bench._stats.pairs import Pairs
-from pytensor_bench.asv_bridge import _raw_steps
+from pytensor_bench.analysis import blame, changes, steady
+from pytensor_bench.asv_bridge import raw_steps
+from pytensor_bench.stats.pairs import Pairs
 
 NAME = "a.B.time_c"
 
@@ -51,7 +51,7 @@ def test_slowdowns_below_the_threshold_are_caught_when_they_add_up(made):
 def test_a_step_that_asv_suspects_is_unconfirmed_until_pairs_decide(made):
     for place in range(12):
         made.store(place, {NAME: lambda at: 2 if at >= 6 else 1}, noise=0.01)
-    suspects = _raw_steps.suspects(made.timeline())
+    suspects = raw_steps.suspects(made.timeline())
     assert found(made, suspects) == [("unconfirmed", 5, 6)]
     assert not blame.findings(made.timeline(), changes.trends(made.timeline(), suspects))
     made.store(6, {NAME: lambda _: 2}, [5], noise=0.01)

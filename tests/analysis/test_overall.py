@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from pytensor_bench._analysis import changes, distances, overall
+from pytensor_bench.analysis import changes, distances, overall
 
 A, B = "a.A.time_c", "a.B.time_c"
 

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 
-from pytensor_bench._stats.pairs import judge
-from pytensor_bench._store import records
+from pytensor_bench.stats.pairs import judge
+from pytensor_bench.store import records
 from scripts.upstream import EXECUTOR, SLOWDOWN, Upstream
 
 SELECTION = r"overhead\.Exp\.time_c\(True"

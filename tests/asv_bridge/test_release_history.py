@@ -7,8 +7,8 @@ from collections import Counter
 import pytest
 from playwright.sync_api import expect
 
-from pytensor_bench._store import records
-from pytensor_bench._system import bundle
+from pytensor_bench.store import records
+from pytensor_bench.system import bundle
 from tests import tools
 
 CONFIG = ("--config", "asv.releases.json")

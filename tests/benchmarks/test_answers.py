@@ -2,8 +2,8 @@
 
 import pytest
 
-from pytensor_bench._measure.catalogue import Selection
-from pytensor_bench._measure.checks import check
+from pytensor_bench.measure.catalogue import Selection
+from pytensor_bench.measure.checks import check
 
 pytestmark = pytest.mark.slow
 

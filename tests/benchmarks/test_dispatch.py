@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from pytensor_bench._measure import dispatch_costs
-from pytensor_bench._measure.catalogue import Selection
-from pytensor_bench._measure.checks import check
-from pytensor_bench._store import listing
-from pytensor_bench.reports._dispatch_costs import report
+from pytensor_bench.measure import dispatch_costs
+from pytensor_bench.measure.catalogue import Selection
+from pytensor_bench.measure.checks import check
+from pytensor_bench.reports.dispatch_costs import report
+from pytensor_bench.store import listing
 
 pytestmark = pytest.mark.slow
 

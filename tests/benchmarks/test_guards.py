@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from pytensor_bench._measure.catalogue import Selection
-from pytensor_bench._measure.checks import check
-from pytensor_bench._measure.worker import BrokenError, UnfitError, Worker
-from pytensor_bench._model.series import Outcome
+from pytensor_bench.measure.catalogue import Selection
+from pytensor_bench.measure.checks import check
+from pytensor_bench.measure.worker import BrokenError, UnfitError, Worker
+from pytensor_bench.model.series import Outcome
 
 
 @pytest.fixture(scope="module")

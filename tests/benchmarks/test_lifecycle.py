@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from pytensor_bench._measure.catalogue import Selection
-from pytensor_bench._measure.worker import Worker
+from pytensor_bench.measure.catalogue import Selection
+from pytensor_bench.measure.worker import Worker
 
 
 @pytest.fixture(scope="module")

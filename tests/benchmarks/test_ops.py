@@ -6,10 +6,10 @@ import sys
 
 import pytest
 
-from pytensor_bench._measure.catalogue import Selection
-from pytensor_bench._measure.checks import check
-from pytensor_bench._measure.worker import Worker
-from pytensor_bench._system import bundle
+from pytensor_bench.measure.catalogue import Selection
+from pytensor_bench.measure.checks import check
+from pytensor_bench.measure.worker import Worker
+from pytensor_bench.system import bundle
 from scripts.op_coverage import main, survey
 
 pytestmark = pytest.mark.slow

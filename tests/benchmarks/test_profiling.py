@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from pytensor_bench._measure.worker import Worker
+from pytensor_bench.measure.worker import Worker
 
 
 @pytest.mark.parametrize("release", ["2.26.4", "3.1.2"])

@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 
-from pytensor_bench._explain import reproduction
-from pytensor_bench._measure import catalogue
-from pytensor_bench._measure.catalogue import Selection
-from pytensor_bench._measure.worker import Worker
+from pytensor_bench.explain import reproduction
+from pytensor_bench.measure import catalogue
+from pytensor_bench.measure.catalogue import Selection
+from pytensor_bench.measure.worker import Worker
 
 pytestmark = pytest.mark.slow
 

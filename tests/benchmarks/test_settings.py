@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from pytensor_bench._measure.catalogue import Selection
+from pytensor_bench.measure.catalogue import Selection
 
 START = "import sys; sys.path.append(sys.argv[1]); from benchmarks.harness import settings\n"
 JAX = "import jax; jax.devices()"

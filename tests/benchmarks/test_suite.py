@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from pytensor_bench._measure import catalogue
-from pytensor_bench._measure.catalogue import Selection
-from pytensor_bench._measure.checks import check
-from pytensor_bench._measure.worker import Worker
-from pytensor_bench._system import bundle
+from pytensor_bench.measure import catalogue
+from pytensor_bench.measure.catalogue import Selection
+from pytensor_bench.measure.checks import check
+from pytensor_bench.measure.worker import Worker
+from pytensor_bench.system import bundle
 
 FINGERPRINTS = Path(__file__).with_name("fingerprints.json")
 LIBRARIES = ("numpy", "numba", "jax", "torch")

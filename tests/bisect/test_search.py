@@ -6,8 +6,8 @@ import random
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pytensor_bench._bisect.search import Search, first_of_state
-from pytensor_bench._stats.pairs import Pairs, is_undecided, judge
+from pytensor_bench.plans.narrowing import Search, first_of_state
+from pytensor_bench.stats.pairs import Pairs, is_undecided, judge
 
 
 class MadeUp:

@@ -1,6 +1,6 @@
 import pytest
 
-from pytensor_bench._revisions import git
+from pytensor_bench.revisions import git
 
 
 @pytest.fixture

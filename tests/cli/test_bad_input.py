@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from pytensor_bench._system import bundle
+from pytensor_bench.system import bundle
 
 
 @pytest.fixture(scope="module")

@@ -8,8 +8,8 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 
-from pytensor_bench._cli.options import Options
-from pytensor_bench._measure.checkpoint import Checkpoint
+from pytensor_bench.cli.options import Options
+from pytensor_bench.measure.checkpoint import Checkpoint
 from scripts.upstream import EXECUTOR, SLOWDOWN, Upstream
 
 pytestmark = pytest.mark.slow

@@ -5,9 +5,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from pytensor_bench._cli.example import ARCHIVE
-from pytensor_bench._revisions import archives
-from pytensor_bench._store import records
+from pytensor_bench.cli.example import ARCHIVE
+from pytensor_bench.revisions import archives
+from pytensor_bench.store import records
 
 LABEL = re.compile(
     r"Example results, recorded on \d{4}-\d\d-\d\d on epyc-2core \(AMD .*, 2 cores\)"

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from pytensor_bench._cli.run import FIRST_RELEASES
+from pytensor_bench.cli.run import FIRST_RELEASES
 from tests.site.made_up import drawn
 
 

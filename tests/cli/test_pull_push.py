@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
-from pytensor_bench._store import records, watch_state
-from pytensor_bench._store.watch_state import Alert, WatchState
 from pytensor_bench.github.branch import Branch
+from pytensor_bench.store import records, watch_state
+from pytensor_bench.store.watch_state import Alert, WatchState
 
 
 def state_file(shell):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pytensor_bench._store import records
+from pytensor_bench.store import records
 from scripts.upstream import EXECUTOR, SLOWDOWN, Upstream
 
 pytestmark = pytest.mark.slow

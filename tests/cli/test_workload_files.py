@@ -3,9 +3,9 @@ import re
 
 import pytest
 
-from pytensor_bench._measure.catalogue import Selection
-from pytensor_bench._measure.checks import check
-from pytensor_bench._system import bundle
+from pytensor_bench.measure.catalogue import Selection
+from pytensor_bench.measure.checks import check
+from pytensor_bench.system import bundle
 
 GOOD = """\
 import numpy as np

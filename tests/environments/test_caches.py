@@ -6,9 +6,9 @@ import sys
 import pytest
 from packaging.version import Version
 
-from pytensor_bench._revisions.revision import Libraries
-from pytensor_bench._system import cache, housekeeping
 from pytensor_bench.environments import installs, object_cache
+from pytensor_bench.revisions.revision import Libraries
+from pytensor_bench.system import cache, housekeeping
 
 
 def test_an_interrupted_build_is_never_taken_for_a_whole_one(tmp_path, monkeypatch):

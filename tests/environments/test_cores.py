@@ -9,13 +9,13 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from pytensor_bench._system import cores, guardian, platforms
+from pytensor_bench.system import cores, guardian, platforms
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux's own branch")
 GB = 1 << 30
 HOLDER = """
 import pathlib, sys
-from pytensor_bench._system import cores, platforms
+from pytensor_bench.system import cores, platforms
 platforms._SYS = pathlib.Path(sys.argv[1])
 platforms.allowed_cores = lambda: [int(sys.argv[2])]
 with cores.claim(1, bool) as taken:

@@ -8,16 +8,16 @@ import sys
 import pytest
 from packaging.version import Version
 
-from pytensor_bench._cli import main, parsers
-from pytensor_bench._revisions import archives, git, index
-from pytensor_bench._revisions.history import CommitHistory
-from pytensor_bench._system import cache
+from pytensor_bench.cli import main, parsers
+from pytensor_bench.revisions import archives, git, index
+from pytensor_bench.revisions.history import CommitHistory
+from pytensor_bench.system import cache
 from scripts.upstream import EXECUTOR, Upstream
 
 EXP = "-b", r"\.Exp\.time_c\(True"
 # One command: it gets an entry, and then adds to it as a compiler would.
 COMMAND = """
-from pytensor_bench._system import cache
+from pytensor_bench.system import cache
 build = lambda new: print("built") or (new / "made").write_text("whole")
 folder = cache.entry("kind", "key", build)
 if not (folder / "added").exists():

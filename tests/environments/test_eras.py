@@ -2,8 +2,8 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-from pytensor_bench._revisions.releases import known_uploads
 from pytensor_bench.environments import eras
+from pytensor_bench.revisions.releases import known_uploads
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from pytensor_bench._system.errors import UnavailableError
 from pytensor_bench.environments import interpreters
+from pytensor_bench.system.errors import UnavailableError
 
 OWN = "{}.{}".format(*sys.version_info)
 REAL = Path(sys.executable).resolve()

@@ -8,12 +8,12 @@ import sys
 
 import pytest
 
-from benchmarks.harness import _platforms
-from pytensor_bench._system import platforms
-from pytensor_bench._system.errors import UnavailableError
+from benchmarks.harness.timing import platforms as measured
 from pytensor_bench.environments import eras, stacks
-from pytensor_bench.reports._noise import noted
 from pytensor_bench.reports.document import Report, as_markdown, as_text
+from pytensor_bench.reports.noise import noted
+from pytensor_bench.system import platforms
+from pytensor_bench.system.errors import UnavailableError
 from scripts.upstream import Upstream
 
 only_on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux's own branch")
@@ -43,7 +43,7 @@ def test_a_mac_is_described_and_asked_for_nothing_of_linuxs(mac):
     assert platforms.cpu_torch("2.0") == "torch==2.0" and not platforms.why_no_builds()
     assert platforms.install_command("g++") == "xcode-select --install"
     before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    assert before <= _platforms.peak_bytes() <= resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    assert before <= measured.peak_bytes() <= resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
 def test_a_report_on_a_mac_names_the_protections_that_it_lacks(mac):
@@ -71,7 +71,7 @@ def test_arm_processors_have_no_name_and_are_told_apart_by_their_part(monkeypatc
     (tmp_path / "cpuinfo").write_text(
         "processor\t: 0\nCPU implementer\t: 0x41\nCPU part\t: 0xd49\n"
     )
-    assert platforms.processor() == "aarch64 (0xd49)" and not _platforms.is_x86()
+    assert platforms.processor() == "aarch64 (0xd49)" and not measured.is_x86()
 
 
 def test_an_intel_mac_is_told_that_there_are_no_builds(mac, monkeypatch, tmp_path):

@@ -1,12 +1,12 @@
 import re
 from collections import Counter
 
-from pytensor_bench._explain.differences import differences
-from pytensor_bench._explain.evidence import Evidence, Side
-from pytensor_bench._explain.profiles import Function, stacks
-from pytensor_bench._stats.rows import Row
+from pytensor_bench.explain.differences import differences
+from pytensor_bench.explain.evidence import Evidence, Side
+from pytensor_bench.explain.profiles import Function, stacks
 from pytensor_bench.reports.document import as_text
 from pytensor_bench.reports.explanation import details
+from pytensor_bench.stats.rows import Row
 
 
 def function(own, file="a.py", **callees):

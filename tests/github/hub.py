@@ -11,8 +11,8 @@ from pathlib import Path
 
 import yaml
 
-from pytensor_bench._revisions import git
-from pytensor_bench._system import bundle
+from pytensor_bench.revisions import git
+from pytensor_bench.system import bundle
 from scripts.upstream import Upstream
 from tests.github import stand_ins
 

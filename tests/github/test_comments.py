@@ -3,9 +3,9 @@ import shlex
 
 import pytest
 
-from pytensor_bench._stats.rows import IDENTICAL, NOT_TIMED, SCREENED, Row
 from pytensor_bench.github import comments
 from pytensor_bench.github.api import Repository
+from pytensor_bench.stats.rows import IDENTICAL, NOT_TIMED, SCREENED, Row
 
 SIDE = {"label": "abc", "version": "3.1.1", "era": "numpy2", "with": [], "versions": {}}
 SLOWER, FASTER = Row("slower", 1.5, (1.4, 1.6)), Row("faster", 0.5, (0.4, 0.6))

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from pytensor_bench._revisions import git
+from pytensor_bench.revisions import git
 from scripts.upstream import EXECUTOR
 from tests.github.hub import GITHUB, TOOL, TOOL_REF
 

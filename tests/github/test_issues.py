@@ -1,8 +1,8 @@
 import pytest
 
-from pytensor_bench._store.watch_state import Alert, WatchState
 from pytensor_bench.github import issues
 from pytensor_bench.github.api import Repository
+from pytensor_bench.store.watch_state import Alert, WatchState
 
 STATE = WatchState(alerts={"abc": Alert("Slower", "By much", ["a"], "2026-01-01")})
 

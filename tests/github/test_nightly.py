@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from pytensor_bench._revisions import git
-from pytensor_bench._store import records
+from pytensor_bench.revisions import git
+from pytensor_bench.store import records
 from scripts.upstream import EXECUTOR
 from tests.github.hub import GITHUB, TOOL
 

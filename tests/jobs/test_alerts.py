@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from pytensor_bench._analysis import changes
-from pytensor_bench._model.series import Outcome
-from pytensor_bench._store.accepted import Acceptance, Accepted
-from pytensor_bench._store.watch_state import Alert
+from pytensor_bench.analysis import changes
+from pytensor_bench.model.series import Outcome
+from pytensor_bench.store.accepted import Acceptance, Accepted
+from pytensor_bench.store.watch_state import Alert
 from scripts.simulation.project import Project
 from tests.jobs.stories import EACH_KIND, NOTHING, sharded
 

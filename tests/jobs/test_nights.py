@@ -10,9 +10,9 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
-from pytensor_bench._analysis import alerts, baselines
-from pytensor_bench._jobs import watch
-from pytensor_bench._store.watch_state import WatchState
+from pytensor_bench.analysis import alerts, baselines
+from pytensor_bench.plans import watch
+from pytensor_bench.store.watch_state import WatchState
 from scripts.simulation.year import WORKS, Year, play
 
 WORK = st.sampled_from(WORKS)

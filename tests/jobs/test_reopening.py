@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from pytensor_bench._analysis import blame, changes
-from pytensor_bench._store.accepted import Acceptance, Accepted
+from pytensor_bench.analysis import blame, changes
+from pytensor_bench.store.accepted import Acceptance, Accepted
 from tests.jobs.stories import EACH_KIND, NOTHING, sharded
 
 

@@ -5,14 +5,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from pytensor_bench._analysis import changes
-from pytensor_bench._bisect.bisector import Bisection
-from pytensor_bench._jobs import search
-from pytensor_bench._jobs.job import Job
-from pytensor_bench._measure.measurer import Measurer
-from pytensor_bench._revisions.history import CommitHistory
-from pytensor_bench._stats.rows import Row
-from pytensor_bench._store.result_store import ResultStore
+from pytensor_bench.analysis import changes
+from pytensor_bench.measure.measurer import Measurer
+from pytensor_bench.plans import search
+from pytensor_bench.plans.bisector import Bisection
+from pytensor_bench.plans.job import Job
+from pytensor_bench.revisions.history import CommitHistory
+from pytensor_bench.stats.rows import Row
+from pytensor_bench.store.result_store import ResultStore
 
 NAME = "loops.A.time_c"
 

@@ -8,12 +8,12 @@ from dataclasses import replace
 
 import pytest
 
-from pytensor_bench._analysis import changes
-from pytensor_bench._jobs.carry import Carrier
-from pytensor_bench._jobs.sweep import Sweep
-from pytensor_bench._model.series import Outcome
-from pytensor_bench._model.signature import Signature
-from pytensor_bench._system.errors import UnbuildableError
+from pytensor_bench.analysis import changes
+from pytensor_bench.model.series import Outcome
+from pytensor_bench.model.signature import Signature
+from pytensor_bench.plans.carry import Carrier
+from pytensor_bench.plans.sweep import Sweep
+from pytensor_bench.system.errors import UnbuildableError
 from scripts.simulation.machine import Machine
 from scripts.simulation.project import Project
 

@@ -1,7 +1,7 @@
 import pytest
 
-from pytensor_bench._measure import commit_range
-from pytensor_bench._revisions.history import ReleaseHistory
+from pytensor_bench.measure import commit_range
+from pytensor_bench.revisions.history import ReleaseHistory
 
 
 @pytest.fixture(scope="module")

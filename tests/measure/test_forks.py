@@ -8,15 +8,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from pytensor_bench._cli.options import Options
-from pytensor_bench._measure import pairing
-from pytensor_bench._measure.catalogue import Selection
-from pytensor_bench._measure.lanes import Lanes
-from pytensor_bench._measure.parents import Parents
-from pytensor_bench._measure.rounds import _parents_of
-from pytensor_bench._measure.worker import BrokenError, UnfitError, Worker
-from pytensor_bench._measure.worker_pool import WorkerPool
-from pytensor_bench._model.series import Series
+from pytensor_bench.cli.options import Options
+from pytensor_bench.measure import pairing
+from pytensor_bench.measure.catalogue import Selection
+from pytensor_bench.measure.lanes import Lanes
+from pytensor_bench.measure.parents import Parents
+from pytensor_bench.measure.rounds import _parents_of
+from pytensor_bench.measure.worker import BrokenError, UnfitError, Worker
+from pytensor_bench.measure.worker_pool import WorkerPool
+from pytensor_bench.model.series import Series
 from scripts.signature_trial.editing import Edit, append
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has forks")
@@ -122,7 +122,7 @@ def test_an_error_in_one_lane_ends_the_others():
 def test_progress_names_what_is_compiling_and_goes_by_the_pace_so_far(monkeypatch, on_release):
     now, lines, target = [0.0], [], on_release("3.1.2")
     monkeypatch.setattr(
-        "pytensor_bench._measure.lanes.time", SimpleNamespace(monotonic=lambda: now[0])
+        "pytensor_bench.measure.lanes.time", SimpleNamespace(monotonic=lambda: now[0])
     )
     lanes = Lanes(dict(zip(made_up(["c"] * 3), (1.0, 1.0, 6.0), strict=True)), 1)
 

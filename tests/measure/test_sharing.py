@@ -4,11 +4,11 @@ import os
 
 import pytest
 
-from pytensor_bench._cli.options import Options
-from pytensor_bench._measure import catalogue
-from pytensor_bench._measure.turns import Participant, take_turns
-from pytensor_bench._measure.worker import BrokenError, Worker
-from pytensor_bench._measure.worker_pool import WorkerPool
+from pytensor_bench.cli.options import Options
+from pytensor_bench.measure import catalogue
+from pytensor_bench.measure.turns import Participant, take_turns
+from pytensor_bench.measure.worker import BrokenError, Worker
+from pytensor_bench.measure.worker_pool import WorkerPool
 from scripts.signature_trial.editing import Edit, append, begin, swap
 from scripts.signature_trial.edits import RELEASE
 from scripts.throughput_trial import edits, staleness

@@ -9,18 +9,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from benchmarks.harness import _placement, batches
-from pytensor_bench._measure import turns
-from pytensor_bench._measure.catalogue import Selection
-from pytensor_bench._measure.turns import Participant, take_turns
-from pytensor_bench._measure.worker import Worker
-from pytensor_bench._measure.worker_pool import WorkerPool
+from benchmarks.harness.timing import batches, placement
+from pytensor_bench.measure import turns
+from pytensor_bench.measure.catalogue import Selection
+from pytensor_bench.measure.turns import Participant, take_turns
+from pytensor_bench.measure.worker import Worker
+from pytensor_bench.measure.worker_pool import WorkerPool
 
 
 @pytest.mark.parametrize("view", [np.s_[:], np.s_[:, ::2], np.s_[:2, :2]])
 def test_shared_inputs_keep_their_values_and_layout_and_a_write_stays_private(tmp_path, view):
     array = np.random.default_rng(0).normal(size=(300, 300))[view]
-    one, other = (_placement.shared_copy(array, tmp_path) for _ in range(2))
+    one, other = (placement.shared_copy(array, tmp_path) for _ in range(2))
     one[...] = 0
     assert np.array_equal(other, array)
     assert (other.strides, other.ctypes.data % 64) == (array.strides, 0)

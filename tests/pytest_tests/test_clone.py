@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from pytensor_bench._store import records
+from pytensor_bench.store import records
 from scripts.signature_trial.editing import Edit, append, begin
 from scripts.upstream import Upstream
 

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from benchmarks.harness._pytest_tests.files import OwnFiles
-from benchmarks.harness._pytest_tests.versions import Versions
+from benchmarks.harness.sources.pytest_tests.files import OwnFiles
+from benchmarks.harness.sources.pytest_tests.versions import Versions
 
 FILES = {
     "test_a.py": """

@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from pytensor_bench._system.redaction import without_login
-from pytensor_bench._system.units import quantity
 from pytensor_bench.reports.document import Table, as_markdown, as_text
+from pytensor_bench.system.redaction import without_login
+from pytensor_bench.system.units import quantity
 
 PIECES = [*"|`*_[]()<>\\~&!#@ -a1", "<b>", "](x)", "https://x.y", "&amp;", "\n", "time_c"]
 

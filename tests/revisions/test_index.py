@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 from packaging.version import Version
 
-from pytensor_bench._revisions import index
-from pytensor_bench._system import cache
-from pytensor_bench._system.errors import BenchError
 from pytensor_bench.environments import eras, stacks
+from pytensor_bench.revisions import index
+from pytensor_bench.system import cache
+from pytensor_bench.system.errors import BenchError
 from tests.revisions.served import PASSWORD, serve, with_login
 
 ARCHIVE = "made_up-1.0.tar.gz"

@@ -3,11 +3,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from packaging.version import Version
 
-from pytensor_bench._revisions import git, index, releases
-from pytensor_bench._revisions.history import ReleaseHistory
-from pytensor_bench._revisions.index import Upload
-from pytensor_bench._revisions.revision import names_releases
-from pytensor_bench._system.errors import BenchError
+from pytensor_bench.revisions import git, index, releases
+from pytensor_bench.revisions.history import ReleaseHistory
+from pytensor_bench.revisions.index import Upload
+from pytensor_bench.revisions.revision import names_releases
+from pytensor_bench.system.errors import BenchError
 
 
 def uploads(*versions):

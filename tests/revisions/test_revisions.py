@@ -1,10 +1,10 @@
 import pytest
 
-from pytensor_bench._cli import revision_names
-from pytensor_bench._revisions.history import CommitHistory
-from pytensor_bench._revisions.revision import Commit, Folder
-from pytensor_bench._system.errors import BenchError, UnavailableError, UnbuildableError
+from pytensor_bench.cli import revision_names
 from pytensor_bench.environments.installs import era_of
+from pytensor_bench.revisions.history import CommitHistory
+from pytensor_bench.revisions.revision import Commit, Folder
+from pytensor_bench.system.errors import BenchError, UnavailableError, UnbuildableError
 from scripts.upstream import Upstream
 
 

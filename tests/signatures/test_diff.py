@@ -1,5 +1,5 @@
-from pytensor_bench._measure.signature_diff import diff
-from pytensor_bench._model.signature import WHOLE_GRAPH, Signature
+from pytensor_bench.model.signature import WHOLE_GRAPH, Signature
+from pytensor_bench.signatures.diff import diff
 
 
 def graph(op, axis):

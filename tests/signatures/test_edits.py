@@ -2,10 +2,10 @@
 
 import pytest
 
-from pytensor_bench._cli.options import Options
-from pytensor_bench._measure import affected
-from pytensor_bench._measure.signer import Signer
-from pytensor_bench._model.signature import UNKNOWN, Signature
+from pytensor_bench.cli.options import Options
+from pytensor_bench.model.signature import UNKNOWN, Signature
+from pytensor_bench.signatures import affected
+from pytensor_bench.signatures.signer import Signer
 from scripts.signature_trial import edits, soundness
 from scripts.signature_trial.editing import Edit, append, begin
 from scripts.upstream import Upstream

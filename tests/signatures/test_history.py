@@ -4,14 +4,14 @@ import json
 
 import pytest
 
-from pytensor_bench._analysis import changes, steady
-from pytensor_bench._bisect.search import Search
-from pytensor_bench._jobs import spot_check
-from pytensor_bench._stats.pairs import is_undecided
-from pytensor_bench._store.merged_file import merged, text_of
-from pytensor_bench._store.records import Record
-from pytensor_bench._store.result_store import ResultStore
-from pytensor_bench._store.versions import Versions
+from pytensor_bench.analysis import changes, steady
+from pytensor_bench.plans import spot_check
+from pytensor_bench.plans.narrowing import Search
+from pytensor_bench.stats.pairs import is_undecided
+from pytensor_bench.store.merged_file import merged, text_of
+from pytensor_bench.store.records import Record
+from pytensor_bench.store.result_store import ResultStore
+from pytensor_bench.store.versions import Versions
 from scripts.simulation.project import Project
 from tests.bisect.test_search import MadeUp
 

@@ -1,9 +1,9 @@
 import pytest
 
-from benchmarks.harness._signature.outline import definitions, without_c_comments
-from benchmarks.harness._signature.python_code import named_in
-from pytensor_bench._measure.signature_cache import Known, SignatureCache
-from pytensor_bench._model.signature import FAILURE, Signature, changed, differences
+from benchmarks.harness.reading.outline import definitions, without_c_comments
+from benchmarks.harness.reading.python_code import named_in
+from pytensor_bench.model.signature import FAILURE, Signature, changed, differences
+from pytensor_bench.signatures.known import Known, SignatureCache
 
 SOURCE = """
 LIMIT = 1

@@ -6,12 +6,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from pytensor_bench._measure import pairing, waves
-from pytensor_bench._measure.affected import Affected
-from pytensor_bench._model.signature import EDITED, FAILURE
-from pytensor_bench._stats.rows import IDENTICAL, NOT_TIMED, SCREENED
-from pytensor_bench._store import listing
+from pytensor_bench.measure import pairing, waves
+from pytensor_bench.model.signature import EDITED, FAILURE
 from pytensor_bench.reports.comparison import _why_not_done, with_affected
+from pytensor_bench.signatures.affected import Affected
+from pytensor_bench.stats.rows import IDENTICAL, NOT_TIMED, SCREENED
+from pytensor_bench.store import listing
 
 WRAPPER = {"runtime": ["Function.__call__"]}
 CALLS = [f"a.W{number}.time_c" for number in range(300)]

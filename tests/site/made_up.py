@@ -6,9 +6,9 @@ import sys
 
 from playwright.sync_api import expect
 
-from pytensor_bench._revisions import git
-from pytensor_bench._store.records import CodeChange, Record
-from pytensor_bench._store.result_store import ResultStore
+from pytensor_bench.revisions import git
+from pytensor_bench.store.records import CodeChange, Record
+from pytensor_bench.store.result_store import ResultStore
 from scripts.generated import Generated
 
 MARKUP = "<img src=x onerror=alert`1`>"

@@ -10,9 +10,9 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from pytensor_bench._stats.pairs import Pairs
-from pytensor_bench._store.records import Record
-from pytensor_bench._store.result_store import ResultStore
+from pytensor_bench.stats.pairs import Pairs
+from pytensor_bench.store.records import Record
+from pytensor_bench.store.result_store import ResultStore
 from scripts.generated import Generated
 from tests.site.made_up import drawn
 

@@ -6,7 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 from playwright.sync_api import expect
 
-from pytensor_bench._store import listing, records
+from pytensor_bench.store import listing, records
 from tests.site.made_up import (
     BROKEN,
     COMPILE,

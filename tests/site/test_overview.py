@@ -7,11 +7,11 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from pytensor_bench._model.finding import Finding
-from pytensor_bench._revisions import git
-from pytensor_bench._store.records import SearchNote
-from pytensor_bench._store.result_store import ResultStore
-from pytensor_bench._store.watch_state import WatchState
+from pytensor_bench.model.finding import Finding
+from pytensor_bench.revisions import git
+from pytensor_bench.store.records import SearchNote
+from pytensor_bench.store.result_store import ResultStore
+from pytensor_bench.store.watch_state import WatchState
 from scripts.generated import Generated
 from tests.site.made_up import (
     BROKEN,

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pytensor_bench._stats import student
-from pytensor_bench._stats.estimates import median_log_ratio
-from pytensor_bench._stats.pairs import MOST_PAIRS, REPORT_ERROR_RATE, Pairs, judge
+from pytensor_bench.stats import student
+from pytensor_bench.stats.estimates import median_log_ratio
+from pytensor_bench.stats.pairs import MOST_PAIRS, REPORT_ERROR_RATE, Pairs, judge
 from scripts.simulation.machine import PROCESSES
 
 

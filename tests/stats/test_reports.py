@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from scripts.calibration import _simulation
-from scripts.calibration._simulation import CALLS, PROCESSES, report
+from scripts.calibration import simulation
+from scripts.calibration.simulation import CALLS, PROCESSES, report
 
 # By the number of rows.
 REPORTS = {1: 100, 5: 20, 40: 2, 400: 1}
@@ -24,19 +24,19 @@ def over_the_grid(count, process, reports):
 
 @EACH_PROCESS
 def test_at_most_one_report_in_a_hundred_alarms_on_no_change(process):
-    alarms, reports = over_the_grid(_simulation.false_alarms, process, REPORTS)
+    alarms, reports = over_the_grid(simulation.false_alarms, process, REPORTS)
     assert alarms <= len(reports) / 100
 
 
 @EACH_PROCESS
 def test_twice_the_threshold_is_unchanged_at_most_once_in_two_hundred(process):
-    hidden, reports = over_the_grid(_simulation.hidden, process, {1: 40, 5: 8, 40: 2})
+    hidden, reports = over_the_grid(simulation.hidden, process, {1: 40, 5: 8, 40: 2})
     assert hidden <= sum(reports) / 200
 
 
 @pytest.mark.parametrize("process", PROCESSES)
 def test_twice_the_time_or_more_never_exits_zero(process):
-    assert over_the_grid(_simulation.passed, process, {1: 12, 5: 12, 40: 3, 400: 1})[0] == 0
+    assert over_the_grid(simulation.passed, process, {1: 12, 5: 12, 40: 3, 400: 1})[0] == 0
 
 
 def test_a_head_that_sleeps_five_seconds_is_slower_after_the_fewest_pairs():

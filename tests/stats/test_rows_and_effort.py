@@ -1,11 +1,11 @@
 import pytest
 
-from pytensor_bench._measure import pairing
-from pytensor_bench._model.series import Outcome, Series
-from pytensor_bench._stats import unfinished
-from pytensor_bench._stats.effort import Candidate, next_round, seconds_to_finish
-from pytensor_bench._stats.pairs import Pairs, is_undecided, judge
-from pytensor_bench._stats.rows import row_of
+from pytensor_bench.measure import pairing
+from pytensor_bench.model.series import Outcome, Series
+from pytensor_bench.stats import unfinished
+from pytensor_bench.stats.effort import Candidate, next_round, seconds_to_finish
+from pytensor_bench.stats.pairs import Pairs, is_undecided, judge
+from pytensor_bench.stats.rows import row_of
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
-from pytensor_bench._model.series import Outcome, Series
-from pytensor_bench._stats.standings import Timing, rank
+from pytensor_bench.model.series import Outcome, Series
+from pytensor_bench.stats.standings import Timing, rank
 
 LOAD = [1, 3, 1, 2, 1]
 

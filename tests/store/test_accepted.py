@@ -1,9 +1,9 @@
 import pytest
 
-from pytensor_bench._model.finding import Finding
-from pytensor_bench._store.accepted import Accepted
-from pytensor_bench._system import bundle
-from pytensor_bench._system.errors import BenchError
+from pytensor_bench.model.finding import Finding
+from pytensor_bench.store.accepted import Accepted
+from pytensor_bench.system import bundle
+from pytensor_bench.system.errors import BenchError
 
 
 def read(tmp_path, content):

@@ -8,10 +8,10 @@ from unittest import mock
 
 import pytest
 
-from pytensor_bench._store import formats, merge, records, watch_state
-from pytensor_bench._store.shards import Manifest
-from pytensor_bench._store.watch_state import WatchState
-from pytensor_bench._system.errors import BenchError
+from pytensor_bench.store import formats, merge, records, watch_state
+from pytensor_bench.store.shards import Manifest
+from pytensor_bench.store.watch_state import WatchState
+from pytensor_bench.system.errors import BenchError
 from scripts.upstream import Upstream
 
 STORED = Path(__file__).with_name("format-1")

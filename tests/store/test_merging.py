@@ -7,19 +7,19 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from pytensor_bench._analysis import changes
-from pytensor_bench._analysis.timeline import Timeline
-from pytensor_bench._jobs import keep
-from pytensor_bench._model.finding import Finding
-from pytensor_bench._model.series import Outcome, Series
-from pytensor_bench._stats.pairs import Pairs
-from pytensor_bench._store import listing, machines, records, shards, versions, watch_state
-from pytensor_bench._store.merge import in_fixed_order, merge
-from pytensor_bench._store.records import CodeChange, Notes, Record, SearchNote
-from pytensor_bench._store.result_store import ResultStore
-from pytensor_bench._store.shards import Manifest, Shard
-from pytensor_bench._store.versions import Versions
-from pytensor_bench._store.watch_state import Alert, WatchState
+from pytensor_bench.analysis import changes
+from pytensor_bench.analysis.timeline import Timeline
+from pytensor_bench.model.finding import Finding
+from pytensor_bench.model.series import Outcome, Series
+from pytensor_bench.plans import keep
+from pytensor_bench.stats.pairs import Pairs
+from pytensor_bench.store import listing, machines, records, shards, versions, watch_state
+from pytensor_bench.store.merge import in_fixed_order, merge
+from pytensor_bench.store.records import CodeChange, Notes, Record, SearchNote
+from pytensor_bench.store.result_store import ResultStore
+from pytensor_bench.store.shards import Manifest, Shard
+from pytensor_bench.store.versions import Versions
+from pytensor_bench.store.watch_state import Alert, WatchState
 
 SERIES = Series("", "", None, "", "backend", "c", None, "seconds", "1", 1, None, True)
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from pytensor_bench._measure.catalogue import Selection
-from pytensor_bench._measure.signer import Signer
-from pytensor_bench._measure.worker import BrokenError, Worker
+from pytensor_bench.measure.catalogue import Selection
+from pytensor_bench.measure.worker import BrokenError, Worker
+from pytensor_bench.signatures.signer import Signer
 
 # The usual rewrites replace the inverse with a solve.
 INVERSE = """\

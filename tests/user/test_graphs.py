@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from benchmarks.harness._user import draws
-from pytensor_bench._measure.catalogue import Selection
-from pytensor_bench._measure.worker import BrokenError, Worker
+from benchmarks.harness.sources.user import draws
+from pytensor_bench.measure.catalogue import Selection
+from pytensor_bench.measure.worker import BrokenError, Worker
 
 HERE = Path(__file__).parent
 CPU = [word for name in ("c", "numba", "jax") for word in ("--backend", name)]

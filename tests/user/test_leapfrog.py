@@ -2,8 +2,8 @@
 
 import pytest
 
-from pytensor_bench._measure.catalogue import Selection
-from pytensor_bench._measure.worker import SkippedError, Worker
+from pytensor_bench.measure.catalogue import Selection
+from pytensor_bench.measure.worker import SkippedError, Worker
 
 MODEL = """\
 import numpy as np, pymc as pm

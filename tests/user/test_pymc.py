@@ -4,13 +4,13 @@ import re
 
 import pytest
 
-from pytensor_bench._measure import pairing, pymc_sides
-from pytensor_bench._measure.catalogue import Selection
-from pytensor_bench._measure.checks import check
-from pytensor_bench._measure.turns import Participant, take_turns
-from pytensor_bench._measure.worker_pool import WorkerPool
-from pytensor_bench._system import bundle
+from pytensor_bench.measure import pairing, pymc_sides
+from pytensor_bench.measure.catalogue import Selection
+from pytensor_bench.measure.checks import check
+from pytensor_bench.measure.turns import Participant, take_turns
+from pytensor_bench.measure.worker_pool import WorkerPool
 from pytensor_bench.reports.comparison import data_of
+from pytensor_bench.system import bundle
 
 pytestmark = pytest.mark.slow
 

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .. import imports, instructions
+from ..api import imports
+from ..timing import instructions
 from .numba_store import NumbaStore
 from .store import Store
 

@@ -19,10 +19,10 @@ from typing import Any
 
 import numpy as np
 
-from .. import numba_extensions
-from .._signature.python_code import held_by, nested, without_numbers
-from .._signature.values import _SCALARS, Describer, attributes_of, is_a, is_own, name_of
-from ..libraries import is_library, is_library_file, numba
+from ..api.libraries import is_library, is_library_file, numba
+from ..reading import numba_extensions
+from ..reading.python_code import held_by, nested, without_numbers
+from ..reading.values import _SCALARS, Describer, attributes_of, is_a, is_own, name_of
 
 _PLAIN = (*_SCALARS, np.dtype)
 # Their methods lead to all of PyTensor. Numba can't compile them, but an overload could read one.

@@ -9,9 +9,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from .. import numba_extensions
-from .._signature.values import is_plain
-from ..libraries import is_library_file, numba
+from ..api.libraries import is_library_file, numba
+from ..reading import numba_extensions
+from ..reading.values import is_plain
 from .fingerprint import Doubt, Fingerprint
 
 

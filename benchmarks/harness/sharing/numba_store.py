@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ..libraries import numba
+from ..api.libraries import numba
 from . import numba_key
 from .store import Store
 

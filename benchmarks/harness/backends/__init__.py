@@ -1,0 +1,1 @@
+"""PyTensor's backends, with a module for what is particular to each."""

@@ -1,1 +1,0 @@
-"""Choosing the next pair to measure, until a change has its commit."""

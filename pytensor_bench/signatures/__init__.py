@@ -1,0 +1,1 @@
+"""Which series run the same code on two revisions, found without a clock."""
