@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from pytensor_bench.cli.main import parser
-from pytensor_bench.measure import pairing
+from pytensor_bench.measure.question import Question
 from pytensor_bench.stats.pairs import REPORT_ERROR_RATE, judge
 from pytensor_bench.store import listing
 from pytensor_bench.system import bundle
@@ -58,12 +58,14 @@ def test_every_link_in_the_docs_leads_somewhere(page):
 def test_the_example_of_a_verdict_is_what_the_rule_gives():
     page = (bundle.ROOT / "docs/method.md").read_text()
     rows = re.findall(r"^\| \d \| ([\d.]+) \| (.*) \| (.*) \|$", page, re.M)
-    pairs = pairing.new_pairs(listing.described("a.B.time_c"), REPORT_ERROR_RATE / 10, False)
+    pairs = (
+        Question(listing.described("a.B.time_c"), None, None).blank(REPORT_ERROR_RATE / 10).pairs
+    )
     for ratio, estimate, word in rows:
         pairs.log_ratios.append(math.log(float(ratio)))
         verdict = judge(pairs)
         assert change(verdict.ratio, verdict.interval) == estimate
-        assert word == ("none yet" if verdict.kind == "open" else f"`{verdict.kind}`")
+        assert word == f"`{verdict.verdict}`"
     assert len(rows) == 7
 
 

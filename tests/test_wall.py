@@ -74,11 +74,17 @@ def test_a_package_imports_only_those_before_it(package):
 @pytest.mark.parametrize("package", ["model", "stats", "analysis"])
 def test_what_is_pure_can_reach_no_file_clock_or_process(package):
     standard = ("collections", "copy", "dataclasses", "functools", "math", "statistics", "typing")
-    standard += ("itertools",)
-    own = ("model", "stats", "analysis", "system.units", *STORED_TYPES)
+    standard += ("itertools", "enum")
+    own = ("model", "stats", "analysis", "system.units", "system.errors", *STORED_TYPES)
     allowed = tuple(f"{name}." for name in (*standard, *(f"pytensor_bench.{each}" for each in own)))
     names = {name for path in (HOST / package).rglob("*.py") for name in imports(path)}
     assert [name for name in names if not f"{name}.".startswith(allowed)] == []
+
+
+def test_no_plan_reads_a_clock_or_starts_a_process():
+    own = ("measure.processes", "measure.worker", "measure.worker_pool", "signatures.signer")
+    banned = {"time", "os", "subprocess", "threading", *(f"pytensor_bench.{each}" for each in own)}
+    assert not offenders("pytensor_bench/plans", banned)
 
 
 def test_no_module_of_the_host_has_a_variable_to_fill():

@@ -10,6 +10,11 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
+from pytensor_bench.measure.processes import Processes
+from pytensor_bench.measure.question import Goal, Question
+from pytensor_bench.measure.scheduler import Limit, Scheduler
+from scripts.simulation.machine import MemoryJournal
+
 _HOME = Path(sys.prefix, "tools")
 _FROM_DEBIAN = ("chromium", "valgrind")
 _FROM_CONDA_FORGE = {"act": ["act"], "actionlint": ["actionlint", "shellcheck"]}
@@ -50,3 +55,11 @@ def _is_debian():
     """Not Ubuntu, whose Chromium is a snap."""
     release = Path("/etc/os-release")
     return release.exists() and "ID=debian" in release.read_text().split()
+
+
+def one_pair(series, base, head):
+    """The answer after one pair of real processes."""
+    goal = Goal(*[lambda pairs: not pairs.log_ratios] * 2)
+    with Processes() as processes:
+        scheduler = Scheduler(processes, MemoryJournal(), Limit())
+        return scheduler.ask([Question(series, base, head, goal=goal)])[0]

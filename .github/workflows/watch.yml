@@ -59,8 +59,8 @@ jobs:
           path: |
             ~/.cache/pytensor-bench/extensions
             ~/.cache/pytensor-bench/objects
+            ~/.cache/pytensor-bench/pairs
             ~/.cache/pytensor-bench/signatures
-            ~/.cache/pytensor-bench/searches
           key: watch-${{ matrix.shard }}-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: watch-${{ matrix.shard }}-
       - name: Fetch the stored results
@@ -107,8 +107,8 @@ jobs:
           path: |
             ~/.cache/pytensor-bench/extensions
             ~/.cache/pytensor-bench/objects
+            ~/.cache/pytensor-bench/pairs
             ~/.cache/pytensor-bench/signatures
-            ~/.cache/pytensor-bench/searches
           key: ${{ steps.cache.outputs.cache-primary-key }}
 
   report:

@@ -13,7 +13,8 @@ from pytensor_bench.analysis import blame, changes
 from pytensor_bench.analysis.timeline import Point, Timeline
 from pytensor_bench.model.finding import Finding
 from pytensor_bench.model.series import benchmark_of
-from pytensor_bench.stats.pairs import is_undecided, judge
+from pytensor_bench.model.verdict import Verdict
+from pytensor_bench.stats.pairs import is_in_doubt, judge
 from pytensor_bench.store.accepted import Accepted
 from pytensor_bench.store.versions import Versions
 from pytensor_bench.store.watch_state import WatchState
@@ -132,10 +133,10 @@ class Review:
         has_points = all(self._point(finding.series, c) for c in self._to_reopen(finding))
         if not (base and tip and has_points and tip.is_telling):
             return False
-        if finding.verdict == "broken":
+        if finding.verdict == Verdict.BROKEN:
             return not tip.is_ok
         pairs = self.timeline.pairs_between(base, tip)
-        if not (pairs and judge(pairs).kind == "slower"):
+        if not (pairs and judge(pairs).verdict == Verdict.SLOWER):
             return False
         # Closing took nearly all of it, so noise in a cure's size can't both close and open it.
         is_mostly_back = pairs.estimate.centre - self._added_since(finding) > finding.size / 2
@@ -147,7 +148,8 @@ class Review:
         return sum(
             each.size
             for each in self._findings
-            if (each.series, each.verdict, each.is_present) == (finding.series, "slower", True)
+            if (each.series, each.verdict, each.is_present)
+            == (finding.series, Verdict.SLOWER, True)
             and leads_to(finding.after, each.before)
             and leads_to(each.after, self.tip or "")
         )
@@ -168,7 +170,7 @@ class Review:
     def _may_have_run_by_chance(self, finding: Finding) -> bool:
         """A broken series has run once, and no search has repeated that yet."""
         steps = self.trends.get(finding.series, changes.Trend()).steps
-        fixes = (step for step in steps if step.verdict == "fixed" and not step.is_searched)
+        fixes = (step for step in steps if step.verdict == Verdict.FIXED and not step.is_searched)
         return any(step.after == finding.undone_at for step in fixes)
 
     def _lost(self, commit: str) -> Iterator[Finding]:
@@ -179,7 +181,7 @@ class Review:
         known = {each.series for each in self._by_commit.get(commit, ())}
         for name in (name for name in alert.benchmarks if name not in known):
             stand_in = Finding(
-                "step", "slower", ancestry.parents[commit] or commit, commit, series=name
+                "step", Verdict.SLOWER, ancestry.parents[commit] or commit, commit, series=name
             )
             old = self.timeline.old_finding(name, commit)
             yield old if old and old.before in ancestry else stand_in
@@ -211,7 +213,7 @@ class Review:
         if not (point.is_ok and point.is_telling and point.previous_ok) or point.twin:
             return True
         pairs = self.timeline.pairs_between(point.previous_ok, point)
-        return pairs is not None and not is_undecided(pairs)
+        return pairs is not None and not is_in_doubt(pairs)
 
     def _steps_over(self, finding: Finding) -> list[Finding]:
         """The confirmed steps between measured commits that hold it, in the same direction."""
@@ -220,7 +222,7 @@ class Review:
         return [
             step
             for step in steps
-            if step.verdict != "unconfirmed"
+            if step.verdict != Verdict.UNCONFIRMED
             and step.is_bad == finding.is_bad
             and leads_to(finding.after, step.after)
             and not leads_to(finding.after, step.before)

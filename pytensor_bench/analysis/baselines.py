@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from pytensor_bench.model.ancestry import Ancestry
 from pytensor_bench.model.series import Series, benchmark_of
-from pytensor_bench.stats.pairs import judge
+from pytensor_bench.stats.pairs import is_in_doubt, judge
 from pytensor_bench.store.records import Record
 from pytensor_bench.store.versions import Versions
 
@@ -54,7 +54,7 @@ def _is_settled(record: Record, name: str) -> bool:
     """Whether it was paired, and its pairs left nothing to follow up."""
     paired = {base: own[name] for base, own in record.notes.pairs.items() if name in own}
     return bool(paired) and all(
-        judge(pairs).kind in ("unchanged", "inconclusive")
+        not (judge(pairs).is_change or is_in_doubt(pairs))
         or name in record.notes.causes.get(base, ())
         for base, pairs in paired.items()
     )

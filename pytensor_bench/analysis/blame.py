@@ -8,6 +8,7 @@ from pytensor_bench.analysis.changes import Trend
 from pytensor_bench.analysis.timeline import Timeline
 from pytensor_bench.model.ancestry import Ancestry
 from pytensor_bench.model.finding import Finding
+from pytensor_bench.model.verdict import Verdict
 
 
 @dataclass
@@ -45,7 +46,7 @@ def _of_series(timeline: Timeline, series: str, trend: Trend) -> list[Finding]:
     found = [cause for search in timeline.searches.get(series, ()) for cause in search.causes]
     found = [cause for cause in found if ancestry.leads_to(cause.before, cause.after)]
     found += [
-        step for step in trend.steps if step.verdict != "unconfirmed" and not step.is_searched
+        step for step in trend.steps if step.verdict != Verdict.UNCONFIRMED and not step.is_searched
     ]
     found = sorted(_distinct(found, ancestry), key=lambda each: ancestry.places[each.after])
     return [_mended(each, timeline) for each in recovery.with_undone(found, ancestry)]
@@ -80,7 +81,7 @@ def _overlap(one: Finding, other: Finding, ancestry: Ancestry) -> bool:
 
 def _mended(finding: Finding, timeline: Timeline) -> Finding:
     """A breakage is over wherever the series runs again, even if no failure is stored before it."""
-    if finding.verdict != "broken" or finding.undone_at:
+    if finding.verdict != Verdict.BROKEN or finding.undone_at:
         return finding
     # Where only the era changed, that commit still runs on its own.
     later = (point for point in timeline.since(finding) if point.commit != finding.before)

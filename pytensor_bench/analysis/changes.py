@@ -8,9 +8,9 @@ from pytensor_bench.analysis import recovery, steady
 from pytensor_bench.analysis.steady import Level
 from pytensor_bench.analysis.timeline import Point, Timeline
 from pytensor_bench.model.finding import Finding
+from pytensor_bench.model.verdict import Verdict
 from pytensor_bench.stats.estimates import Estimate
-from pytensor_bench.stats.pairs import Pairs, judge
-from pytensor_bench.stats.unfinished import looks_like_change
+from pytensor_bench.stats.pairs import Pairs, judge, looks_like_change
 
 # asv's detector needs more points than this. Until then, a raw move of this size is suspected.
 _FEW_POINTS, _SUSPICIOUS = 6, math.log(1.10)
@@ -51,7 +51,7 @@ def _trend(timeline: Timeline, series: str, suspects: Suspects) -> Trend:
     before_it_existed = too_early(timeline, series)
     for point in points:
         if point.is_telling and point.previous and point.previous.is_ok != point.is_ok:
-            verdict = "fixed" if point.is_ok else "broken"
+            verdict = Verdict.FIXED if point.is_ok else Verdict.BROKEN
             if point.previous not in before_it_existed:
                 trend.steps.append(_step(timeline, point.previous, point, verdict))
         if point.is_ok and not point.is_flaky:
@@ -75,15 +75,15 @@ def _advance(trend: Trend, timeline: Timeline, point: Point, is_suspect: bool) -
     if near is None:
         return
     steps = [
-        _step(timeline, base, point, verdict.kind, pairs)
+        _step(timeline, base, point, judged.verdict, pairs)
         for base, pairs, estimate in links
         # Pairs that reach back over a change say nothing new.
         if trend.anchors[base] is trend.anchors[near]
         # Nearly all are far from the threshold, and judging them would take most of the time.
         and abs(estimate.centre) > pairs.threshold / 2
-        and (verdict := judge(pairs)).is_change
+        and (judged := judge(pairs)).is_change
     ]
-    if confirmed := [step for step in steps if step.verdict != "unconfirmed"]:
+    if confirmed := [step for step in steps if step.verdict != Verdict.UNCONFIRMED]:
         trend.steps.append(min(confirmed, key=lambda step: step.before != near.commit))
         return
     if point.twin:
@@ -102,24 +102,24 @@ def _advance(trend: Trend, timeline: Timeline, point: Point, is_suspect: bool) -
     own = timeline.pairs_between(near, point)
     if own is None or not own.log_ratios:
         if is_suspect:
-            trend.steps.append(_step(timeline, near, point, "unconfirmed"))
+            trend.steps.append(_step(timeline, near, point, Verdict.UNCONFIRMED))
     elif looks_like_change(own):
-        trend.steps.append(_step(timeline, near, point, "unconfirmed", own))
+        trend.steps.append(_step(timeline, near, point, Verdict.UNCONFIRMED, own))
 
 
 def _step(
-    timeline: Timeline, base: Point, head: Point, verdict: str, pairs: Pairs | None = None
+    timeline: Timeline, base: Point, head: Point, verdict: Verdict, pairs: Pairs | None = None
 ) -> Finding:
     judged, direction = judge(pairs) if pairs else None, verdict
     if pairs:
-        direction = "slower" if pairs.estimate.centre > 0 else "faster"
+        direction = Verdict.SLOWER if pairs.estimate.centre > 0 else Verdict.FASTER
     causes = timeline.causes_between(base, head, direction)
     eras_differ = base.record.notes.era != head.record.notes.era
     return Finding(
         # Where there are points in between, none of them shows it alone.
         "drift" if pairs and base is not head.previous_ok else "step",
         # A search that named no cause could not repeat it.
-        "unconfirmed" if causes == [] else verdict,
+        Verdict.UNCONFIRMED if causes == [] else verdict,
         base.commit,
         head.commit,
         ratio=judged.ratio if judged else None,

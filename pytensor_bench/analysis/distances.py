@@ -12,6 +12,7 @@ from typing import NamedTuple
 from pytensor_bench.analysis.changes import Trend
 from pytensor_bench.analysis.steady import Level
 from pytensor_bench.analysis.timeline import Point
+from pytensor_bench.model.verdict import OF_SPEED, Verdict
 
 
 class Distance(NamedTuple):
@@ -29,9 +30,9 @@ def of(trend: Trend) -> dict[Point, Distance]:
     spine = _spine(trend)
     moves: dict[str, float] = defaultdict(float)
     for step in trend.steps:
-        if step.ratio and step.verdict in ("slower", "faster"):
+        if step.ratio and step.verdict in OF_SPEED:
             moves[step.after] += math.log(step.ratio)
-    doubts = Counter(step.after for step in trend.steps if step.verdict == "unconfirmed")
+    doubts = Counter(step.after for step in trend.steps if step.verdict == Verdict.UNCONFIRMED)
     errors: dict[Level | None, tuple[float, float]] = {None: (0.0, 0.0)}
     found: dict[Point, Distance] = {}
     for point, level in trend.levels.items():

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from pytensor_bench.model.ancestry import Ancestry
 from pytensor_bench.model.finding import Finding
+from pytensor_bench.model.verdict import OF_RUNNING, OF_SPEED
 from pytensor_bench.stats.pairs import TIME_THRESHOLD
 
-_OPPOSITE = {"slower": "faster", "faster": "slower", "broken": "fixed", "fixed": "broken"}
+_OPPOSITE = {a: b for both in (OF_SPEED, OF_RUNNING) for a, b in (both, both[::-1])}
 
 
 def with_undone(findings: Sequence[Finding], ancestry: Ancestry) -> list[Finding]:

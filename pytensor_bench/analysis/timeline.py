@@ -24,6 +24,8 @@ class Point:
     previous_ok: "Point | None" = None
     # Whether a search has found that its failure, or its success, does not repeat.
     is_flaky: bool = False
+    # Whether a skip would be for lack of a GPU or of valgrind, and so say nothing of the commit.
+    needs_equipment: bool = False
 
     @property
     def commit(self) -> str:
@@ -36,8 +38,9 @@ class Point:
     @property
     def is_telling(self) -> bool:
         """Whether it shows if the series runs. A commit that does not install has no era."""
-        has_run = self.reading.outcome.status in ("ok", "broken") and bool(self.record.notes.era)
-        return has_run and not self.is_flaky
+        status = self.reading.outcome.status
+        is_lack = status == "unmeasured" or (status == "skipped" and self.needs_equipment)
+        return bool(self.record.notes.era) and not (is_lack or self.is_flaky)
 
     @property
     def standing(self) -> float | None:
@@ -69,6 +72,10 @@ class Point:
         return after / before if is_comparable and before and after and after * before > 0 else None
 
 
+# A base and a head.
+Link = tuple[Point, Point]
+
+
 @dataclass(frozen=True)
 class StoredSearch:
     """What was found between two commits. With no causes, the change could not be repeated."""
@@ -85,10 +92,17 @@ class StoredSearch:
 
 class Timeline:
     def __init__(
-        self, ancestry: Ancestry, records: Iterable[Record], series: Mapping[str, Series]
+        self,
+        ancestry: Ancestry,
+        records: Iterable[Record],
+        series: Mapping[str, Series],
+        thresholds: Mapping[str, float] | None = None,
     ) -> None:
-        """It holds only these versions of these series, on the commits that are drawn."""
-        self.ancestry, self.series = ancestry, series
+        """It holds only these versions of these series, on the commits that are drawn.
+
+        Pairs are read at the `thresholds` of their series, or without those as they are stored.
+        """
+        self.ancestry, self.series, self._thresholds = ancestry, series, thresholds or {}
         versions = {name: each.version for name, each in series.items()}
         self._stored, by_commit = list(records), defaultdict(list)
         for record in self._stored:
@@ -120,7 +134,9 @@ class Timeline:
             for search in self.searches.get(name, ()):
                 if flaky := _flaky_end(search, points):
                     flaky.is_flaky = True
+            needs_equipment = self.series[name].role in ("gpu", "instructions")
             for point in points.values():
+                point.needs_equipment = needs_equipment
                 self._link(point, points)
         return dict(found)
 
@@ -173,7 +189,10 @@ class Timeline:
             for base, by_series in record.notes.pairs.items():
                 pairs = by_series.get(point.series)
                 if pairs and pairs.version == point.reading.version and base in points:
-                    yield points[base], pairs
+                    yield (
+                        points[base],
+                        pairs.at(self._thresholds.get(point.series, pairs.threshold)),
+                    )
 
     def pairs_between(self, base: Point, head: Point, machine: str = "") -> Pairs | None:
         """The best set. Processors can differ on a ratio, so their pairs are never pooled."""

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -11,13 +10,15 @@ from asv.commands.compare import Compare
 from asv.console import log
 from asv.repo import get_repo
 
-from pytensor_bench.measure import budgets, catalogue, pairing
-from pytensor_bench.measure.measurer import Measurer
-from pytensor_bench.measure.pairing import Comparison
-from pytensor_bench.plans import keep
-from pytensor_bench.stats import unfinished
-from pytensor_bench.stats.rows import Row
-from pytensor_bench.store import records
+from pytensor_bench.asv_bridge.running import Run
+from pytensor_bench.measure import catalogue
+from pytensor_bench.measure.processes import Processes
+from pytensor_bench.measure.question import At, threshold_of
+from pytensor_bench.measure.scheduler import Limit
+from pytensor_bench.model.coverage import Coverage, exit_code
+from pytensor_bench.model.verdict import OF_SPEED, Judgement
+from pytensor_bench.plans.compare import Row, compare
+from pytensor_bench.store import journal, records
 from pytensor_bench.system.console import printable
 from pytensor_bench.system.units import change
 
@@ -53,15 +54,12 @@ def _print_table(
 ) -> Any:
     before, after = list(resultset_1), list(resultset_2)
     raw = _values(before, patterns)
-    comparisons = _paired(conf, base, head, list(raw), options["factor"] - 1)
-    if made := {each.series: each.pairs for each in comparisons if each.pairs.log_ratios}:
-        keep.add_pairs(Path(conf.results_dir), after[0][6], base, head, made)
-    rows = {each.series.name: each.row for each in comparisons}
-
+    paired, coverage = _paired(conf, base, head, after[0][6], list(raw), options["factor"] - 1)
+    rows = {each.series.name: each.judgement for each in paired}
     log.info("Ratios and marks are from paired processes. Before is a raw time, and After follows.")
-    if any(each.pairs.across_eras for each in comparisons):
+    if any(each.answer.pairs.across_eras for each in paired):
         log.warning("No one era runs both sides, so code and dependencies changed together.")
-    worsened, improved = Compare.print_table(
+    _, improved = Compare.print_table(
         conf,
         base,
         head,
@@ -73,13 +71,12 @@ def _print_table(
         if row.reason:
             size = change(row.ratio, row.interval)
             log.warning(printable(" ".join(f"{name}: {row.verdict} {size}, {row.reason}".split())))
-    worsened |= any(row.verdict in ("slower", "broken") for row in rows.values())
-    judged = {each.series.name: (rows[each.series.name], each.pairs) for each in comparisons}
-    if not worsened and (complaint := unfinished.why_not_done(judged)):
+    code = exit_code((row.verdict for row in rows.values()), coverage.complaint())
+    if code == 2:
         # asv would go on to say that nothing has changed.
-        log.error(printable(complaint))
-        raise SystemExit(2)
-    return worsened, improved
+        log.error(printable(str(coverage.complaint())))
+        raise SystemExit(code)
+    return code == 1, improved
 
 
 def _values(results: Sequence[_Result], patterns: Sequence[str]) -> dict[str, float | None]:
@@ -93,18 +90,23 @@ def _values(results: Sequence[_Result], patterns: Sequence[str]) -> dict[str, fl
 
 
 def _paired(
-    conf: Any, base: str, head: str, names: list[str], threshold: float
-) -> list[Comparison]:
-    old, new = Measurer(get_repo(conf).history, conf.sources).sides(base, head)
-    chosen = [series for series in catalogue.all_series(new) if series.name in names]
-    comparisons = pairing.new_comparisons(chosen, old, new, old.era != new.era, max(0, threshold))
-    pairing.settle(comparisons, budgets.for_comparison(chosen))
-    return comparisons
+    conf: Any, base: str, head: str, machine: str, names: list[str], threshold: float
+) -> tuple[list[Row], Coverage]:
+    repo = get_repo(conf)
+    asv_run = Run(conf, repo, [base, head], machine)
+    chosen = [series for series in catalogue.all_series(asv_run.newest) if series.name in names]
+    processes = Processes(repo.history, conf.sources)
+    with journal.scheduled(processes, conf.workspace, Limit(is_thorough=True)) as scheduler:
+        results = scheduler.evidence = asv_run.results(scheduler.evidence)
+        found = compare(scheduler, chosen, (At(base), At(head)), max(0, threshold))
+    # asv's --factor is 10% by default, which would hide smaller changes from the site.
+    results.store.lower_thresholds([head], {s.name: threshold_of(s, None) for s in chosen})
+    return found
 
 
 def _judged(
     results: Sequence[_Result],
-    rows: Mapping[str, Row],
+    rows: Mapping[str, Judgement],
     raw: Mapping[str, float | None],
     is_head: bool,
 ) -> Iterator[_Result]:
@@ -118,7 +120,7 @@ def _judged(
                 value = (raw[name] or 0) * (row.ratio if is_head else 1)
             elif row and row.verdict == ("broken" if is_head else "fixed"):
                 value = None
-            place = int(is_head and row is not None and row.verdict in ("slower", "faster"))
+            place = int(is_head and row is not None and row.verdict in OF_SPEED)
             shown.append(value)
             statistics.append({"ci_99_a": place, "ci_99_b": place, "q_25": 0, "q_75": 0})
         yield benchmark, params, shown, statistics, None, *rest

@@ -4,7 +4,7 @@ import json
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from pytensor_bench.environments.installs import ensure_install
 from pytensor_bench.measure import catalogue
 from pytensor_bench.measure.target import Target
 from pytensor_bench.measure.worker import HungError, crash, error_of
-from pytensor_bench.model.series import Outcome, Series
+from pytensor_bench.model.series import NoBuild, Outcome, Series
 from pytensor_bench.signatures.signer import Signer
 from pytensor_bench.store import listing
 from pytensor_bench.store.records import KEY, Notes
@@ -54,7 +54,6 @@ class ErasEnvironment(Environment):
         self._digests: dict[str, str | None] = {}
         # By commit, what has been seen since its results were last saved.
         self.unsaved: defaultdict[str, Notes] = defaultdict(Notes)
-        self.on_outcome: Callable[[Series, Outcome], None] = lambda series, outcome: None
 
     @classmethod
     def matches(cls, python: str) -> bool:
@@ -78,8 +77,7 @@ class ErasEnvironment(Environment):
             self.placement = Target(ensure_install(repo.history.revision(commit_hash)), sources)
         except (UnbuildableError, UnavailableError) as error:
             cache.require_space()
-            is_its_fault = isinstance(error, UnbuildableError)
-            self.placement = Outcome("broken" if is_its_fault else "unmeasured", str(error))
+            self.placement = NoBuild.of(error)
             console.note(f"warning: {repo.history.label(commit_hash)} is left out. {error}")
         else:
             self._series = {each.asv_id: each for each in catalogue.all_series(self.placement)}
@@ -132,7 +130,6 @@ class ErasEnvironment(Environment):
         self.unsaved[self._commit].outcomes[series.name] = outcome
         if digest := self._digests.get(series.name):
             self.unsaved[self._commit].signatures[series.name] = digest
-        self.on_outcome(series, outcome)
         if reply:
             return reply
         if outcome.status != "broken":

@@ -24,6 +24,7 @@ from pytensor_bench.analysis import changes, steady
 from pytensor_bench.analysis.changes import Trend
 from pytensor_bench.analysis.timeline import Point, Timeline
 from pytensor_bench.model.finding import Finding
+from pytensor_bench.model.verdict import OF_SPEED, Verdict
 from pytensor_bench.site.asv_notices import COUNTS, Tally
 from pytensor_bench.store import records
 
@@ -55,7 +56,7 @@ class Paired:
         return self.trends.get(series, Trend())
 
     def confirmed(self, series: str) -> list[Finding]:
-        return [each for each in self.trend(series).steps if each.verdict in ("slower", "faster")]
+        return [each for each in self.trend(series).steps if each.verdict in OF_SPEED]
 
 
 class SteadyGraphs(OutputPublisher):
@@ -192,7 +193,7 @@ def _jumps(
     for change in conf.paired.confirmed(series):
         base, head = change.before, change.after
         is_here = conf.paired.timeline.ends(change)[1].record.machine == graph.params["machine"]
-        if change.verdict != "slower" or change.undone_at or not is_here:
+        if change.verdict != Verdict.SLOWER or change.undone_at or not is_here:
             continue
         start = settings._get_start_revision(graph, None, series)
         has_threshold = any(re.match(pattern, series) for pattern in conf.regressions_thresholds)

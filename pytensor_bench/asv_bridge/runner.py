@@ -7,13 +7,6 @@ from asv import runner
 from pytensor_bench.asv_bridge.environment import ErasEnvironment
 
 
-def run_benchmarks(benchmarks: Any, environment: Any, results: Any = None, **options: Any) -> Any:
-    """Hand the results what the environment will see of their benchmarks, to be saved with them."""
-    if results is not None:
-        results.unsaved = getattr(environment, "unsaved", {})
-    return runner.run_benchmarks(benchmarks, environment, results, **options)
-
-
 def sign_and_run(benchmarks: Any, environment: Any, results: Any = None, **options: Any) -> Any:
     """For `asv run`, which makes no pairs: signatures at least show where nothing has changed."""
     if isinstance(environment, ErasEnvironment):
@@ -23,4 +16,7 @@ def sign_and_run(benchmarks: Any, environment: Any, results: Any = None, **optio
             for name in benchmarks
             for index in selected[name] or [0]
         )
-    return run_benchmarks(benchmarks, environment, results, **options)
+    if results is not None:
+        # What the environment will see of the benchmarks is saved with them.
+        results.unsaved = getattr(environment, "unsaved", {})
+    return runner.run_benchmarks(benchmarks, environment, results, **options)

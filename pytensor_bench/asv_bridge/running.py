@@ -1,11 +1,8 @@
-"""asv's runner, driven by our commands: quiet, and saving after every benchmark."""
+"""Storing what our commands measure as asv's results, beside asv's list of the benchmarks."""
 
 import contextlib
 import math
-import re
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import groupby
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +13,13 @@ from asv.runner import BenchmarkResult
 
 from pytensor_bench.asv_bridge import machine, saving
 from pytensor_bench.asv_bridge.environment import ErasEnvironment
-from pytensor_bench.asv_bridge.runner import run_benchmarks
+from pytensor_bench.measure.question import Observation
+from pytensor_bench.measure.scheduler import Evidence
 from pytensor_bench.measure.target import Target
-from pytensor_bench.model.series import Outcome, Series
-from pytensor_bench.plans.first_pairs import Sampled
+from pytensor_bench.model.series import OK, Series
+from pytensor_bench.store import evidence
 from pytensor_bench.store.records import Notes
+from pytensor_bench.store.result_store import ResultStore
 from pytensor_bench.system.errors import BenchError
 
 
@@ -30,49 +29,40 @@ class Run:
     ) -> None:
         self._conf, self._repo = conf, repo
         self._machine = machine.describe(Path(conf.results_dir), machine_name)
-        self.machine: str = self._machine.machine
-        self.machine_facts: dict[str, str] = vars(self._machine)
         self._environment = ErasEnvironment(conf, "auto", {}, {})
         self._discovery_commit, self.newest = self._newest_that_installs(commits)
         self._benchmarks: Any = None
 
-    def measure(
-        self,
-        commit: str,
-        chosen: Sequence[Series],
-        on_outcome: Callable[[Series, Outcome], None],
-        deadline: float = math.inf,
-    ) -> None:
-        """The first benchmark is measured whatever the deadline, so that every run gets on."""
-        environment, everything = self._environment, self.list_benchmarks()
-        environment.on_outcome = on_outcome
-        with self._results_of(commit) as results:
-            for _, members in groupby(chosen, lambda series: series.benchmark):
-                exact = [f"^{re.escape(series.name)}$" for series in members]
-                run_benchmarks(Benchmarks(self._conf, everything, exact), environment, results)
-                saving.save(results, self._conf.results_dir)
-                if time.monotonic() > deadline:
-                    return
+    def results(self, journal: Evidence) -> evidence.Results:
+        store = ResultStore(Path(self._conf.results_dir))
+        return evidence.Results(store, vars(self._machine), self._keep, journal)
 
-    def keep(
-        self, commit: str, sampled: Mapping[Series, Sampled], versions: Mapping[str, str]
-    ) -> None:
-        """Store samples that workers have taken, as if asv's runner had."""
+    def _keep(self, commit: str, observed: Mapping[Series, Observation]) -> None:
+        """Store what workers have found, as if asv's runner had."""
         listed = {each["name"]: each for each in self.list_benchmarks()}
         with self._results_of(commit) as results:
-            for series, taken in sampled.items():
-                benchmark, place = listed[series.benchmark], series.index or 0
+            placement = self._environment.placement
+            notes = Notes(placement.era.name if isinstance(placement, Target) else None)
+            for series, observation in observed.items():
+                benchmark, place, taken = (
+                    listed[series.benchmark],
+                    series.index or 0,
+                    observation.head,
+                )
                 size = math.prod(map(len, benchmark["params"]))
-                values = [math.nan] * size
+                values: list[float | None] = [math.nan] * size
                 samples: list[Any] = [None] * size
                 numbers = list(samples)
-                # asv works out the result from the samples, if it is given any number.
-                values[place], samples[place], numbers[place] = 0.0, list(taken.samples), 1
+                if taken.outcome == OK:
+                    # asv works out the result from the samples, if it is given any number.
+                    values[place], samples[place], numbers[place] = 0.0, list(taken.samples), 1
+                elif taken.outcome.status == "broken":
+                    values[place] = None
                 result = BenchmarkResult(values, samples, numbers, 0, "", None)
                 results.add_result(benchmark, result, selected_idx={place})
-            notes = Notes(self._environment.target.era.name, dict(versions))
-            notes.outcomes = {series.name: Outcome("ok") for series in sampled}
-            notes.costs = {series.name: round(each.seconds, 1) for series, each in sampled.items()}
+                notes.versions |= taken.versions
+                notes.outcomes[series.name] = taken.outcome
+                notes.costs[series.name] = round(observation.core_seconds, 1)
             results.unsaved = {commit: notes}
             saving.save(results, self._conf.results_dir)
 

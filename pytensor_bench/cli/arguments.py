@@ -21,6 +21,14 @@ def options_in(args: argparse.Namespace) -> Options:
     return Options(**{name: value for name, value in vars(args).items() if name in names})
 
 
+def comparing_options_in(args: argparse.Namespace) -> Options:
+    """With no selection, `compare` looks at the whole suite by its signatures."""
+    args.only_affected |= not (
+        args.patterns or args.suite or args.workload_files or args.pytest_paths
+    )
+    return options_in(args)
+
+
 def add_repo(command: argparse.ArgumentParser) -> None:
     command.add_argument("--repo", metavar="URL_OR_PATH", help="the git history to use")
 
@@ -64,7 +72,7 @@ def add_reports(command: argparse.ArgumentParser, with_page: bool = False) -> No
         )
 
 
-def add_pairing(command: argparse.ArgumentParser, default_budget: str) -> None:
+def add_pairing(command: argparse.ArgumentParser, default_budget: str = "none") -> None:
     command.add_argument(
         "--threshold",
         type=_threshold,
@@ -76,13 +84,18 @@ def add_pairing(command: argparse.ArgumentParser, default_budget: str) -> None:
         "--budget",
         type=_seconds,
         metavar="TIME",
-        help=f"such as 90s, 10m or 2h (default: {default_budget})",
+        help=f"when to stop, such as 90s, 10m or 2h (default: {default_budget})",
     )
 
 
 def add_soft_limit(command: argparse.ArgumentParser) -> None:
-    explanation = "with --affected: then time only the simplest series with each difference"
+    explanation = "after which a series that looks unchanged is paired only to a bound of 10%%"
     command.add_argument("--soft-limit", type=_seconds, metavar="TIME", help=explanation)
+
+
+def add_fresh(command: argparse.ArgumentParser) -> None:
+    explanation = "make new pairs, whatever earlier commands have measured"
+    command.add_argument("--fresh", dest="is_fresh", action="store_true", help=explanation)
 
 
 def add_affected(command: argparse.ArgumentParser) -> None:

@@ -1,6 +1,6 @@
 from pytensor_bench.cli.options import Options
 from pytensor_bench.measure import catalogue, side_by_side
-from pytensor_bench.model.series import exit_code
+from pytensor_bench.model.coverage import exit_code_alone
 from pytensor_bench.reports import standings
 from pytensor_bench.reports.noise import noted
 from pytensor_bench.stats.standings import rank
@@ -24,4 +24,4 @@ def backends(revision: str | None, options: Options) -> int:
     timings, versions = side_by_side.measure(target, rows)
     report = standings.report(target.label, rank(timings), versions)
     options.deliver(noted(report))
-    return exit_code(timing.outcome for workload in timings for timing in workload)
+    return exit_code_alone(timing.outcome for workload in timings for timing in workload)

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from pytensor_bench.cli.options import Options
 from pytensor_bench.measure import checks
-from pytensor_bench.model.series import exit_code
+from pytensor_bench.model.coverage import exit_code_alone
 from pytensor_bench.reports import outcomes
 
 
@@ -13,4 +13,4 @@ def check(revision: str | None, options: Options, timeout: float | None = None) 
     checked = checks.check(target, [replace(s, timeout=timeout or s.timeout) for s in chosen])
     report = outcomes.check_report(target.label, checked.outcomes, checked.versions)
     options.deliver(report)
-    return exit_code(checked.outcomes.values())
+    return exit_code_alone(checked.outcomes.values())

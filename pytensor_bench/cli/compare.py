@@ -1,15 +1,20 @@
 import time
-from typing import Any
+from dataclasses import replace
 
 from pytensor_bench.cli import revision_names, sides
-from pytensor_bench.cli.options import Options
+from pytensor_bench.cli.options import Options, concluded
 from pytensor_bench.cli.sides import Sides
-from pytensor_bench.measure import pairing, waves
-from pytensor_bench.model.series import Outcome
-from pytensor_bench.reports.comparison import data_of, report, with_affected
+from pytensor_bench.measure.catalogue import Selection
+from pytensor_bench.measure.processes import Processes
+from pytensor_bench.measure.pytest_tests import USUAL_PATH
+from pytensor_bench.measure.scheduler import Scheduler
+from pytensor_bench.model.series import OK, NoBuild, Outcome
+from pytensor_bench.plans import compare as plan
+from pytensor_bench.plans.compare import Known
+from pytensor_bench.reports import comparison
 from pytensor_bench.signatures import affected
+from pytensor_bench.signatures.affected import Affected
 from pytensor_bench.signatures.signer import Signer
-from pytensor_bench.system import console
 from pytensor_bench.system.errors import UnbuildableError
 
 _NOT_THE_COMMITS = Outcome(
@@ -24,71 +29,56 @@ def compare(base: str, head: str, from_merge_base: bool, options: Options) -> in
     before, after = revision_names.pair(base, head, options.repo)
     failure = None
     try:
-        ready = sides.prepare(before, after, options)
+        sides.install(before, after)
     except UnbuildableError as error:
+        failure = NoBuild.of(error)
+    with options.scheduled(Processes()) as scheduler:
         # If the base is at fault, this raises it again.
-        ready, failure = sides.prepare(before, before, options), Outcome("broken", str(error))
-    command = ["pytensor-bench", "compare", base, head, *options.repeated()]
-    if options.only_affected and not failure:
-        data = _of_affected(ready, command, started, options)
-    else:
-        data = _of_all(ready, command, failure, options)
+        ready = sides.prepare(before, before if failure else after, options)
+        edited = options.tests().edited(ready.base, ready.head, ready.series)
+        found = None
+        if options.only_affected and not failure:
+            found = _affected(ready, edited, scheduler, options)
+        chosen = [s for s in ready.series if not found or s.name in found.differences]
+        known = replace(
+            _by_signatures(found) if found else _without(ready, failure, options), edited=edited
+        )
+        rows, coverage = plan.compare(
+            scheduler, chosen, (ready.base, ready.head), options.threshold, known
+        )
+    if reason := ready.head.sources.lost_tests:
+        coverage = coverage.without(USUAL_PATH, reason)
+    command = ["pytensor-bench", "compare", base, head, *options.repeated(), "--fresh"]
+    for_tests = options.tests().implied_options()
+    data = comparison.data_of(ready.base, ready.head, rows, coverage, command, for_tests)
+    data |= comparison.of_signatures(data, found) if found else {}
+    data["seconds"] = round(time.monotonic() - started, 1)
     if failure:
         data["head"] |= {"label": after.label, "version": str(after.version)}
-    options.deliver(report(data))
-    code = _exit_code([row["verdict"] for row in data["results"]], data["not_done"])
-    if code == 2:
-        console.note(f"error: {data['not_done']}")
-    return code
+    options.deliver(comparison.report(data))
+    return concluded((row.judgement.verdict for row in rows), coverage.complaint())
 
 
-def _of_all(
-    ready: Sides, command: list[str], failure: Outcome | None, options: Options
-) -> dict[str, Any]:
-    comparisons, started = ready.comparisons(ready.series, options), time.monotonic()
-    for comparison in comparisons:
-        if failure:
-            skip = comparison.series.skip
-            comparison.outcomes = (
-                (Outcome("skipped", skip),) * 2 if skip else (Outcome("ok"), failure)
-            )
-        elif comparison.series.subject != "pytensor" and not (
-            options.base_with or options.head_with
-        ):
-            comparison.outcomes = _NOT_THE_COMMITS, _NOT_THE_COMMITS
-    versions = pairing.settle(comparisons, options.budget_for(ready.series))
-    return dict(data_of(comparisons, versions, command, time.monotonic() - started))
+def _affected(ready: Sides, edited: set[str], scheduler: Scheduler, options: Options) -> Affected:
+    signer = Signer(seconds_left=scheduler.seconds_left)
+    has_panel = options.is_whole and not all(series.is_stage for series in ready.series)
+    panel = {series.name for series in Selection("panel").of(ready.head)} if has_panel else None
+    return affected.between(signer, ready.base, ready.head, ready.series, edited, panel)
 
 
-def _of_affected(
-    ready: Sides, command: list[str], started: float, options: Options
-) -> dict[str, Any]:
-    found = affected.between(Signer(), ready.base, ready.head, ready.series)
-    edited = options.tests().edited(ready.base, ready.head)
-    found = found.with_edited(
-        s.name for s in ready.series if s.benchmark.rpartition(".")[0] in edited
-    )
-    planned = waves.plan(ready.series, found, bool(options.budget), bool(options.soft_limit))
-    # Only those that may be timed share the error rate.
-    timed = ready.comparisons([*planned.first, *planned.others], options)
-    names = {each.series.name for each in timed}
-    comparisons = timed + ready.comparisons(
-        [s for s in ready.series if s.name not in names], options
-    )
-    for each in comparisons:
-        skip = each.series.skip or found.skipping.get(each.series.name)
-        if skip and not found.differences[each.series.name]:
-            each.outcomes = (Outcome("skipped", skip),) * 2
-        elif reason := found.failing.get(each.series.name):
-            each.outcomes = (Outcome("broken", reason),) * 2
-    spent = time.monotonic() - started
-    versions = waves.settle(
-        comparisons, found, planned, options.budget, spent, soft_limit=options.soft_limit
-    )
-    seconds = time.monotonic() - started
-    data = data_of(comparisons, versions, command, seconds, options.tests().implied_options())
-    return with_affected(data, found, planned)
+def _by_signatures(found: Affected) -> Known:
+    identical = {name for name in found.differences if not found.is_timed(name)}
+    return Known(identical, {name: (each, each) for name, each in found.not_running.items()})
 
 
-def _exit_code(verdicts: list[str], not_done: str | None) -> int:
-    return 1 if {"slower", "broken"} & set(verdicts) else 2 if not_done else 0
+def _without(ready: Sides, failure: Outcome | None, options: Options) -> Known:
+    """What is known without signatures."""
+    if failure:
+        skips = {
+            each.name: (Outcome("skipped", each.skip),) * 2 for each in ready.series if each.skip
+        }
+        return Known(outcomes={each.name: (OK, failure) for each in ready.series} | skips)
+    if options.base_with or options.head_with:
+        return Known()
+    others = (each.name for each in ready.series if each.subject != "pytensor")
+    return Known(outcomes=dict.fromkeys(others, (_NOT_THE_COMMITS, _NOT_THE_COMMITS)))

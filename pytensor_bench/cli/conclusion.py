@@ -6,14 +6,15 @@ from dataclasses import replace
 from pytensor_bench.analysis.alerts import Review
 from pytensor_bench.asv_bridge import tracked_tests
 from pytensor_bench.asv_bridge.project import Project
-from pytensor_bench.cli.options import Options
+from pytensor_bench.cli.options import Options, concluded
 from pytensor_bench.cli.publish import announce
 from pytensor_bench.model.finding import Finding
+from pytensor_bench.model.verdict import Verdict
 from pytensor_bench.plans import watch
 from pytensor_bench.reports import watch as reports
 from pytensor_bench.reports.noise import noted
 from pytensor_bench.store.watch_state import Alert
-from pytensor_bench.system import console, storage
+from pytensor_bench.system import storage
 
 
 def conclude(
@@ -36,8 +37,9 @@ def conclude(
     project.publish()
     announce(project.site)
     if failure:
-        console.note(f"error: {failure}")
-    return 2 if failure else 1 if opened else 0
+        # Even beside a new alert, or the scheduled job would pass.
+        return concluded([], failure)
+    return concluded([Verdict.SLOWER for _ in opened], None)
 
 
 def update_alerts(

@@ -2,7 +2,7 @@ from pytensor_bench.cli.options import Options
 from pytensor_bench.environments.installs import ensure_install
 from pytensor_bench.measure import catalogue, dispatch_costs
 from pytensor_bench.measure.target import Target
-from pytensor_bench.model.series import exit_code
+from pytensor_bench.model.coverage import exit_code_alone
 from pytensor_bench.reports.dispatch_costs import report
 from pytensor_bench.reports.noise import noted
 from pytensor_bench.revisions.revision import Libraries
@@ -24,4 +24,4 @@ def dispatch(options: Options) -> int:
         )
     costs, versions = dispatch_costs.measure(target, calls)
     options.deliver(noted(report(costs, versions)))
-    return exit_code(cost.outcome for cost in costs)
+    return exit_code_alone(cost.outcome for cost in costs)

@@ -14,7 +14,7 @@ from pytensor_bench.system.errors import BenchError
 
 _EXAMPLES = """examples:
   pytensor-bench run                               four releases, with a speed-up and a regression
-  pytensor-bench compare main . -b Scan            in a clone of PyTensor: is my work slower?
+  pytensor-bench compare main .                    in a clone of PyTensor: is my work slower?
   pytensor-bench bisect 3.0.7..3.4.1 -b Fibonacci.time_c
   pytensor-bench explain 3.1.1 3.1.2 -b Fibonacci.time_c
   pytensor-bench watch --repo ~/pytensor           for cron
@@ -50,11 +50,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def parser() -> argparse.ArgumentParser:
     root = _Parser(
         "pytensor-bench",
-        description="Benchmarks across PyTensor's history, on airspeed velocity.",
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     version = importlib.metadata.version("pytensor-bench")
     root.add_argument("--version", action="version", version=f"%(prog)s {version}")
-    parsers.add_commands(root.add_subparsers(required=True, metavar="COMMAND", dest="name"))
+    commands = root.add_subparsers(required=True, metavar="COMMAND", dest="name", prog=root.prog)
+    parsers.add_commands(commands)
+    about = "Benchmarks across PyTensor's history, on airspeed velocity."
+    root.description = f"{about}\n\n{parsers.overview(commands)}"
+    root.usage, commands.help = "%(prog)s COMMAND ...", argparse.SUPPRESS
     return root

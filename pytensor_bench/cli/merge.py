@@ -4,7 +4,7 @@ from pathlib import Path
 from pytensor_bench.asv_bridge import configs
 from pytensor_bench.asv_bridge.project import Project
 from pytensor_bench.cli import conclusion
-from pytensor_bench.cli.options import Options
+from pytensor_bench.cli.options import Options, concluded
 from pytensor_bench.cli.publish import announce
 from pytensor_bench.store import shards, watch_state
 from pytensor_bench.store.formats import DamagedError
@@ -66,6 +66,4 @@ def _merge_history(project: Project, sources: list[Path], options: Options) -> i
         return conclusion.conclude(project, tip, failure, options, selected)
     project.publish()
     announce(project.site)
-    if failure:
-        console.note(f"error: {failure} The rest is merged.")
-    return 2 if failure else 0
+    return concluded([], failure and f"{failure} The rest is merged.")

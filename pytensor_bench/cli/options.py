@@ -1,20 +1,27 @@
 """What the options that several commands share stand for."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pytensor_bench.cli import revision_names
 from pytensor_bench.cli.pytest_options import Tests
 from pytensor_bench.environments.installs import ensure_install
-from pytensor_bench.measure import budgets, catalogue
+from pytensor_bench.measure import catalogue
 from pytensor_bench.measure.catalogue import Selection
-from pytensor_bench.measure.pairing import Budget
+from pytensor_bench.measure.processes import Processes
+from pytensor_bench.measure.scheduler import Limit, Scheduler
 from pytensor_bench.measure.target import Sources, Target, class_name
+from pytensor_bench.model.coverage import exit_code
 from pytensor_bench.model.series import Series
+from pytensor_bench.model.verdict import Verdict
 from pytensor_bench.reports.document import Report
+from pytensor_bench.store import journal
 from pytensor_bench.store.shards import Shard
 from pytensor_bench.store.workspace import Workspace
+from pytensor_bench.system import console
 from pytensor_bench.system.errors import BenchError
 
 DEFAULT_TIMEOUT_SECONDS = 120.0
@@ -44,8 +51,9 @@ class Options:
     # Each is PATH or PATH::TEST.
     pytest_paths: Sequence[str] = ()
     tests_from: str | None = None
-    # From the command's start. After it, only witnesses and what looks like a change are timed.
     soft_limit: float | None = None
+    # Whether the pairs of earlier commands are passed over.
+    is_fresh: bool = False
     # Of the workload files that have been loaded, the settings that do not hold.
     _unused: list[str] = field(default_factory=list)
 
@@ -60,8 +68,6 @@ class Options:
             raise BenchError("A test chooses its own backend. Select with -b, not with --backend.")
         if self.tests_from and not (self.pytest_paths or self.tests().takes_usual):
             raise BenchError("--tests-from says whose tests to run. Name them with --pytest.")
-        if self.soft_limit and (self.budget or not self.only_affected):
-            raise BenchError("--soft-limit needs --affected, and can't go with --budget.")
         if self.library and self.repo:
             raise BenchError("--library names a history of releases. Leave --repo out.")
         for path in filter(None, (self.json_file, self.markdown_file)):
@@ -77,6 +83,12 @@ class Options:
         metric = None if self.only_affected and self._is_wide else self._series_metric
         has_tests = bool(self.pytest_paths)
         return Selection(suite, self.patterns, self.backends, classes, None, has_tests, metric)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether no series is singled out."""
+        named = [*self.patterns, *self.workload_files, *self.pytest_paths]
+        return self.suite in (None, "full") and not any(named)
 
     @property
     def _series_metric(self) -> str:
@@ -119,9 +131,7 @@ class Options:
         return Workspace.nearest_or_bundled().sources(self.workload_files)
 
     def tests(self) -> Tests:
-        named = [*self.patterns, *self.workload_files, *self.backends]
-        is_narrowed = self.suite not in (None, "full") or any(named)
-        takes_usual = self.only_affected and not is_narrowed
+        takes_usual = self.only_affected and self.is_whole and not self.backends
         return Tests(
             self.pytest_paths, self.tests_from, self.repo, takes_usual, self._series_metric
         )
@@ -135,8 +145,14 @@ class Options:
         )
         return self.tests().on(Target(ensure_install(revision), sources))
 
-    def budget_for(self, chosen: Sequence[Series]) -> Budget:
-        return Budget(self.budget) if self.budget else budgets.for_comparison(chosen)
+    def scheduled(
+        self, processes: Processes, usual_budget: float = math.inf
+    ) -> AbstractContextManager[Scheduler]:
+        """Its time counts from here."""
+        limit = Limit.of(self.budget, self.threshold, self.soft_limit)
+        limit = replace(limit, seconds=self.budget or usual_budget)
+        workspace = Workspace.nearest_or_bundled().root
+        return journal.scheduled(processes, workspace, limit, self.is_fresh, self.shard.total)
 
     def repeated(self) -> list[str]:
         """The options that another command needs to measure the same thing."""
@@ -156,3 +172,10 @@ class Options:
 def check_writable(path: Path) -> None:
     if path.is_dir() or not next(filter(Path.exists, path.resolve().parents)).is_dir():
         raise BenchError(f"A report can't be written to {path}. Name a file in a folder.")
+
+
+def concluded(verdicts: Iterable[Verdict], complaint: str | None) -> int:
+    """The exit code. If it is 2, the last line says why."""
+    if (code := exit_code(verdicts, complaint)) == 2:
+        console.note(f"error: {complaint}")
+    return code

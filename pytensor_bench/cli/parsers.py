@@ -7,7 +7,7 @@ from typing import Any
 
 from pytensor_bench.cli import arguments
 from pytensor_bench.cli.affected import affected
-from pytensor_bench.cli.arguments import options_in
+from pytensor_bench.cli.arguments import comparing_options_in, options_in
 from pytensor_bench.cli.backends import backends
 from pytensor_bench.cli.bisect import bisect
 from pytensor_bench.cli.cache import manage_cache
@@ -30,7 +30,8 @@ from pytensor_bench.github.api import Repository
 from pytensor_bench.github.branch import Branch
 
 _REVISION = "a release, anything that git resolves, or a work tree"
-_PAIRING_BUDGET = "30s, 7.5s for each series, and what a change needs"
+# They come last in --help, under a heading of their own.
+FOR_CI = ("warm", "comment", "merge", "pull", "push", "issues")
 
 
 def add_commands(commands: Any) -> None:
@@ -38,10 +39,19 @@ def add_commands(commands: Any) -> None:
         add(commands)
 
 
+def overview(commands: Any) -> str:
+    """argparse would list them all under one heading."""
+
+    def lines(is_for_ci: bool) -> str:
+        own = (each for each in commands.choices.items() if (each[0] in FOR_CI) == is_for_ci)
+        return "\n".join(f"  {name:10}{' '.join(each.description.split())}" for name, each in own)
+
+    return f"commands:\n{lines(False)}\n\ncommands for CI:\n{lines(True)}"
+
+
 def _command(commands: Any, name: str, job: str, *examples: str) -> argparse.ArgumentParser:
     return commands.add_parser(
         name,
-        help=job,
         description=textwrap.fill(f"{job[0].upper()}{job[1:]}.", 78),
         epilog="examples:\n" + "\n".join(f"  pytensor-bench {name} {each}" for each in examples),
         formatter_class=argparse.RawDescriptionHelpFormatter,
@@ -53,7 +63,7 @@ def _add_judging(commands: Any) -> None:
         commands,
         "compare",
         "give each benchmark a verdict, by paired measurement",
-        "main . --affected --markdown report.md",
+        "main . --markdown report.md",
         "main . --pytest tests/benchmarks/test_alloc.py --markdown table.md",
         "3.1.1 3.1.2 -b Fibonacci.time_c --metric instructions",
         "2.38.3 3.4.1 --workload model.py --backend numba --metric compile",
@@ -61,7 +71,9 @@ def _add_judging(commands: Any) -> None:
     )
     arguments.add_affected(comparing)
     arguments.add_soft_limit(comparing)
-    comparing.set_defaults(command=lambda a: compare(a.base, a.head, a.merge_base, options_in(a)))
+    comparing.set_defaults(
+        command=lambda a: compare(a.base, a.head, a.merge_base, comparing_options_in(a))
+    )
 
     bisecting = _command(
         commands,
@@ -109,8 +121,11 @@ def _add_judging(commands: Any) -> None:
         arguments.add_metric(command, counts=command in (comparing, bisecting))
     for command in (comparing, bisecting, explaining):
         arguments.add_repo(command)
-        arguments.add_selection(command, "none" if command is explaining else "core")
-        arguments.add_pairing(command, "none" if command is bisecting else _PAIRING_BUDGET)
+        arguments.add_selection(
+            command, {comparing: "full", bisecting: "core"}.get(command, "none")
+        )
+        arguments.add_pairing(command)
+        arguments.add_fresh(command)
         arguments.add_timeout(command)
         arguments.add_reports(command, with_page=command is not comparing)
 
@@ -119,7 +134,7 @@ def _add_tracking(commands: Any) -> None:
     running = _command(
         commands,
         "run",
-        "measure with asv, pair, publish, and print what changed",
+        "measure a range of revisions, publish the site, and print what changed",
         "3.0.7..3.2.0 -b Fibonacci",
         "main~20..main --steps 5 --repo ~/pytensor",
         "main~20..main --affected --repo ~/pytensor",
@@ -130,7 +145,7 @@ def _add_tracking(commands: Any) -> None:
     arguments.add_metric(running, counts=False)
     running.add_argument("--no-confirm", action="store_true", help="raw times only, and no pairs")
     arguments.add_selection(running, "core, or quick when no revision is named")
-    arguments.add_pairing(running, "for pairing, three times what asv took, and at least 3m")
+    arguments.add_pairing(running)
     running.set_defaults(command=lambda a: run(a.names, a.steps, not a.no_confirm, options_in(a)))
 
     watching = _command(
@@ -207,7 +222,7 @@ def _add_upkeep(commands: Any) -> None:
     command.add_argument("--shrink", action="store_true", help=about)
     command.set_defaults(command=lambda a: manage_cache(a.clear, a.shrink))
 
-    job = "fill the cache with what `compare --affected` needs of a base"
+    job = "fill the cache with what `compare` needs of a base"
     command = _command(commands, "warm", job, "main")
     command.add_argument("revision", metavar="REVISION", help=_REVISION)
     arguments.add_repo(command)

@@ -3,7 +3,7 @@
 import contextlib
 import math
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pytensor_bench.asv_bridge import configs
@@ -11,11 +11,11 @@ from pytensor_bench.asv_bridge.project import Project
 from pytensor_bench.asv_bridge.running import Run
 from pytensor_bench.cli.options import Options
 from pytensor_bench.cli.revision_names import is_folder, workspace_clone
-from pytensor_bench.measure.measurer import Measurer
-from pytensor_bench.model.series import Outcome, Series
-from pytensor_bench.plans.carry import Carrier, Measure
+from pytensor_bench.measure.processes import Processes
+from pytensor_bench.model.series import Series
 from pytensor_bench.plans.job import Job
 from pytensor_bench.revisions import ambiguity
+from pytensor_bench.signatures.code import InstalledCode
 from pytensor_bench.signatures.signer import Signer
 from pytensor_bench.store.workspace import (
     COMMITS_CONFIG,
@@ -54,46 +54,24 @@ def name_the_default(command: str, options: Options) -> None:
         )
 
 
+@contextlib.contextmanager
 def job_for(
     project: Project,
     asv_run: Run,
     chosen: Sequence[Series],
     options: Options,
     also: Sequence[str] = (),
-) -> Job:
+    usual_budget: float = math.inf,
+) -> Iterator[tuple[Job, Processes]]:
     """`also` are commits to work on even if the graphs leave them out."""
-    signer = Signer() if options.only_affected else None
-    measurer = Measurer(project.history, asv_run.newest.sources, signer)
-    ancestry = project.ancestry(also)
-    threshold, shards = options.threshold, options.shard.total
-    return Job(project.store, ancestry, measurer, chosen, threshold, shards, asv_run.machine_facts)
-
-
-def measure(
-    asv_run: Run,
-    project: Project,
-    missing: Mapping[str, Sequence[Series]],
-    deadline: float = math.inf,
-) -> None:
-    # Skips take no time, and would make the estimate too short.
-    timed = [series.name for todo in missing.values() for series in todo if not series.skip]
-    progress, names = console.Progress(len(timed)), set(timed)
-    for commit in filter(missing.get, missing):
-        label = project.history.label(commit)
-
-        def show(series: Series, outcome: Outcome, label: str = label) -> None:
-            if series.name in names:
-                progress.step(f"{label} {series.name}: {outcome.status}")
-
-        asv_run.measure(commit, missing[commit], show, deadline)
-
-
-def measuring(asv_run: Run, project: Project) -> Measure:
-    return lambda commit, missing, until: measure(asv_run, project, {commit: missing}, until)
-
-
-def carrier_for(job: Job, asv_run: Run, project: Project) -> Carrier:
-    return Carrier(job, measuring(asv_run, project), project.date_of)
+    processes = Processes(project.history, asv_run.newest.sources)
+    with options.scheduled(processes, usual_budget) as scheduler:
+        results = asv_run.results(scheduler.evidence)
+        signer = Signer(seconds_left=scheduler.seconds_left)
+        code = InstalledCode(processes, signer) if options.only_affected else None
+        setting = project.history, project.ancestry(also), project.date_of
+        scheduler.evidence = results
+        yield Job(results, scheduler, *setting, chosen, options.threshold, code), processes
 
 
 def results_folders() -> list[Path]:

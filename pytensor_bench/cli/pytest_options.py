@@ -8,6 +8,7 @@ from pytensor_bench.cli import revision_names
 from pytensor_bench.measure import pytest_tests
 from pytensor_bench.measure.pytest_tests import USUAL_PATH, NoImportError, Place
 from pytensor_bench.measure.target import Target
+from pytensor_bench.model.series import Series
 from pytensor_bench.revisions.revision import Commit, Folder, Revision
 from pytensor_bench.system import console
 from pytensor_bench.system.errors import BenchError
@@ -33,17 +34,16 @@ class Tests:
         except NoImportError as error:
             if self.paths:
                 raise
-            # The suite then says what is broken.
-            console.note(f"warning: {error}")
-            return head
+            # The suite may yet say what is broken.
+            return replace(head, sources=replace(head.sources, lost_tests=str(error)))
 
     def implied_options(self) -> list[str]:
         """What names the tests that were taken without being named."""
         origin = ["--tests-from", self.origin] if self.origin else []
         return [] if self.paths else ["--pytest", USUAL_PATH, *origin]
 
-    def edited(self, base: Target, head: Target) -> set[str]:
-        """The names of the tests that the head adds, or has another version of."""
+    def edited(self, base: Target, head: Target, chosen: Sequence[Series]) -> set[str]:
+        """The series of the tests that the head adds, or has another version of."""
         if self.origin or not head.sources.tests:
             return set()
         names = self.paths or [USUAL_PATH]
@@ -54,7 +54,8 @@ class Tests:
         if before == after:
             return set()
         kept = pytest_tests.unchanged(base, [each for each in before if each])
-        return {name for name, _ in pytest_tests.listed(head.sources) - kept}
+        tests = {name for name, _ in pytest_tests.listed(head.sources) - kept}
+        return {each.name for each in chosen if each.benchmark.rpartition(".")[0] in tests}
 
     def _places(self, revision: Revision) -> list[Place]:
         names = self.paths or [USUAL_PATH] * self.takes_usual

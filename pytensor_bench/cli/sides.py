@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pytensor_bench.cli.options import Options
 from pytensor_bench.environments import pymc
 from pytensor_bench.environments.installs import common_era, ensure_install
-from pytensor_bench.measure.pairing import Comparison, new_comparisons
 from pytensor_bench.measure.target import Target
 from pytensor_bench.model.series import Series
 from pytensor_bench.revisions.revision import Revision
@@ -22,12 +21,12 @@ class Sides:
     head: Target
     series: list[Series]
 
-    @property
-    def across_eras(self) -> bool:
-        return self.base.install.stack != self.head.install.stack
 
-    def comparisons(self, chosen: Sequence[Series], options: Options) -> list[Comparison]:
-        return new_comparisons(chosen, self.base, self.head, self.across_eras, options.threshold)
+def install(base: Revision, head: Revision) -> None:
+    """Before a budget starts, since the first build of an era alone takes a minute."""
+    era = common_era(base, head)
+    for revision in (head, base):
+        ensure_install(revision, era)
 
 
 def prepare(

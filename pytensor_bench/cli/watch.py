@@ -1,20 +1,18 @@
-import time
-from collections.abc import Sequence
-
 from pytensor_bench.asv_bridge.project import Project
-from pytensor_bench.asv_bridge.running import Run
 from pytensor_bench.cli import conclusion, projects
 from pytensor_bench.cli.options import Options
+from pytensor_bench.explain import describe, direct_code
 from pytensor_bench.explain.causes import Explainer
-from pytensor_bench.model.series import Series
-from pytensor_bench.plans import describe
+from pytensor_bench.explain.evidence import Evidence
+from pytensor_bench.measure.processes import Processes
+from pytensor_bench.plans.job import Job
 from pytensor_bench.plans.watch import Watch
 from pytensor_bench.site import explanation
 from pytensor_bench.store.shards import Manifest
 from pytensor_bench.system import failures
 from pytensor_bench.system.errors import BenchError
 
-_DEFAULT_SECONDS = 2 * 3600
+_USUAL_BUDGET = 2 * 3600
 
 
 def watch(name: str | None, options: Options) -> int:
@@ -23,7 +21,6 @@ def watch(name: str | None, options: Options) -> int:
     if not name:
         projects.name_the_default("watch", options)
     with project.opened(names):
-        deadline = time.monotonic() + (options.budget or _DEFAULT_SECONDS)
         tips, selected, chosen = [], [], []
         try:
             tips.append(project.history.commit(name or project.branch))
@@ -35,10 +32,8 @@ def watch(name: str | None, options: Options) -> int:
             selected = options.choose(asv_run.newest, suite, project.history.project)
             chosen = shard.share_of(selected, project.store.records(), tips)
             asv_run.list_benchmarks()
-            night = _watch(project, asv_run, tips[0], chosen, deadline, options)
-            failure = night.run() or _why_behind(project, name, tips[0])
-            if time.monotonic() < deadline:
-                describe.list_ops(night.job, tips[0])
+            with projects.job_for(project, asv_run, chosen, options, (), _USUAL_BUDGET) as opened:
+                failure = _night(project, *opened, tips[0]) or _why_behind(project, name, tips[0])
         except Exception as error:
             failure = failures.explain(error)
         everything, own = ([each.name for each in part] for part in (selected, chosen))
@@ -54,24 +49,20 @@ def watch(name: str | None, options: Options) -> int:
     return 0
 
 
+def _night(project: Project, job: Job, processes: Processes, tip: str) -> str | None:
+    def keep_page(name: str, evidence: Evidence) -> None:
+        project.store.save_page(name, explanation.page(evidence))
+
+    night = Watch(job, tip, Explainer(processes, keep_page), project.accepted)
+    failure = night.run()
+    direct_code.place(job, processes, night.watched())
+    describe.list_ops(job, processes, tip)
+    return failure
+
+
 def _why_behind(project: Project, name: str | None, tip: str) -> str | None:
     """A hash can't have moved since the last update that worked."""
     failure = None if name and tip.startswith(name) else project.history.update_failure
     return (
         f"Nothing after {project.history.label(tip)} could be seen. {failure}" if failure else None
     )
-
-
-def _watch(
-    project: Project,
-    asv_run: Run,
-    tip: str,
-    chosen: Sequence[Series],
-    deadline: float,
-    options: Options,
-) -> Watch:
-    explain = Explainer(lambda name, found: project.store.save_page(name, explanation.page(found)))
-    job = projects.job_for(project, asv_run, chosen, options)
-    measure = projects.measuring(asv_run, project)
-    carrier = projects.carrier_for(job, asv_run, project) if options.only_affected else None
-    return Watch(job, tip, measure, explain, deadline, project.accepted, carrier)

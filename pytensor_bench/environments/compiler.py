@@ -96,7 +96,7 @@ def add_extensions(site: Path, stack: Stack) -> None:
 
 
 def _build_extension(site: Path, source: Path, stack: Stack, folder: Path) -> None:
-    console.status(f"Compiling {source} for {stack.era.name} (once for each change to it)")
+    console.note(f"Compiling {source} for {stack.era.name} (once for each change to it)")
     for path in (site / "pytensor").rglob("*.p[xy][dix]"):
         copy = folder / path.relative_to(site)
         copy.parent.mkdir(parents=True, exist_ok=True)

@@ -80,7 +80,7 @@ def _output(command: list[str]) -> str:
 
 def _fetch_with_uv(version: str) -> Path:
     def install(folder: Path) -> None:
-        console.status(f"Fetching Python {version} with uv")
+        console.note(f"Fetching Python {version} with uv")
         programs.run(
             ["uv", "python", "install", "--no-bin", "--install-dir", folder, version],
             "uv could not fetch it.",
@@ -93,7 +93,7 @@ def _fetch_with_uv(version: str) -> Path:
 
 def _fetch_with_micromamba(version: str) -> Path:
     def install(folder: Path) -> None:
-        console.status(f"Fetching Python {version} with micromamba")
+        console.note(f"Fetching Python {version} with micromamba")
         create_conda_prefix(
             folder / "prefix", [f"python={version}"], "micromamba could not fetch it."
         )

@@ -40,7 +40,7 @@ def ensure_stack(era: Era) -> Stack:
 
     def build(folder: Path) -> None:
         python = interpreters.find(era.python)
-        console.status(f"Building the {era.name} environment on {python} (once; about 200 MB)")
+        console.note(f"Building the {era.name} environment on {python} (once; about 200 MB)")
         create_virtualenv(python, folder)
         # The other eras may still have builds.
         lack = platforms.why_no_builds()

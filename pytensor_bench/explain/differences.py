@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pytensor_bench.explain import phases
 from pytensor_bench.explain.evidence import Evidence
 from pytensor_bench.explain.profiles import Function, Profile
+from pytensor_bench.model.verdict import OF_SPEED
 from pytensor_bench.system.units import listing, quantity, version_changes
 
 # A smaller part of the change is within the error of a profile.
@@ -29,7 +30,7 @@ def differences(evidence: Evidence) -> list[str]:
     found = [*_failures(evidence), *_structure(evidence)]
     found += [Difference(*each) for each in phases.sentences(evidence)]
     base, head = evidence.base, evidence.head
-    if evidence.row.verdict in ("slower", "faster") and base.seconds and head.seconds:
+    if evidence.row.verdict in OF_SPEED and base.seconds and head.seconds:
         change = head.seconds - base.seconds
         found += [*_wrapper_or_kernel(evidence, change), *_ops(evidence, change)]
         by_function = list(_functions(evidence, change))

@@ -18,12 +18,12 @@ from pytensor_bench.measure.worker import BrokenError
 from pytensor_bench.measure.worker_pool import WorkerPool
 from pytensor_bench.model import signature
 from pytensor_bench.model.series import Outcome, Series
+from pytensor_bench.model.verdict import Judgement
 from pytensor_bench.signatures.diff import diff
 from pytensor_bench.signatures.signer import Signer
 from pytensor_bench.stats import estimates
 from pytensor_bench.stats.estimates import median_log_ratio
 from pytensor_bench.stats.pairs import ROW_ERROR_RATE
-from pytensor_bench.stats.rows import Row
 
 _PROFILED_ROUNDS = 10
 _SPREAD_OF_PROCESSES = 0.03
@@ -58,7 +58,7 @@ class Side:
 @dataclass(frozen=True)
 class Evidence:
     series: Series
-    row: Row
+    row: Judgement
     base: Side
     head: Side
     # By aspect, the items in which the two signatures differ. None if they were not looked for.
@@ -66,7 +66,7 @@ class Evidence:
     diff: str = ""
 
 
-def gather(series: Series, base: Target, head: Target, row: Row) -> Evidence:
+def gather(series: Series, base: Target, head: Target, row: Judgement) -> Evidence:
     """`row` is the paired verdict. A series of counts is explained by its times."""
     is_time = series.unit == "seconds"
     if series.is_counted:

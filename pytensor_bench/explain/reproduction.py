@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from pytensor_bench.measure import catalogue, pymc_sides
+from pytensor_bench.measure import catalogue
 from pytensor_bench.measure.target import Target
 from pytensor_bench.measure.worker import BrokenError
 from pytensor_bench.measure.worker_pool import WorkerPool
@@ -38,7 +38,6 @@ class Reproduction:
 
 def of(series: Series, base: Target, head: Target) -> Reproduction:
     """The script is really run, so that nobody is sent one that does not work."""
-    base, head = pymc_sides.for_pair(series, base, head)
     found, timed = Reproduction(), catalogue.timed(head, series)
     # Across a change of dependencies, both sides are one commit.
     eras = {side: side.era.name for side in (base, head)}

@@ -1,24 +1,16 @@
 """The revisions of a range, each with the era that it is measured on."""
 
 import bisect
-from dataclasses import dataclass
 
 from pytensor_bench.environments import eras
-from pytensor_bench.environments.eras import Era
 from pytensor_bench.environments.installs import common_era
+from pytensor_bench.measure.question import At
 from pytensor_bench.revisions.history import History
 from pytensor_bench.revisions.revision import Libraries
 from pytensor_bench.system.errors import UnbuildableError
 
 
-@dataclass(frozen=True)
-class Point:
-    commit: str
-    # None for its own.
-    era: Era | None
-
-
-def points(history: History, commits: list[str]) -> list[Point]:
+def line(history: History, commits: list[str]) -> list[At]:
     """Where the era must change, the last commit on the old one comes again on the new one.
 
     The change of era is then a step of its own, for which no commit can be blamed.
@@ -29,7 +21,7 @@ def points(history: History, commits: list[str]) -> list[Point]:
     except UnbuildableError:
         era = None
     if era or isinstance(first, Libraries):
-        return [Point(commit, era) for commit in commits]
+        return [At(commit, era) for commit in commits]
     old = eras.fitting(first.version)[-1]
     known = eras.all_eras()
 
@@ -38,9 +30,9 @@ def points(history: History, commits: list[str]) -> list[Point]:
 
     cut = bisect.bisect_left(commits, True, key=is_beyond)
     if old == known[-1] or cut in (0, len(commits)):
-        return [Point(commit, None) for commit in commits]
+        return [At(commit, None) for commit in commits]
     runs_on_both = len(eras.fitting(history.revision(commits[cut - 1]).version)) > 1
     following = known[known.index(old) + 1]
-    later = points(history, commits[cut:])
-    bridge = [Point(commits[cut - 1], following)] if runs_on_both else []
-    return [*(Point(commit, old) for commit in commits[:cut]), *bridge, *later]
+    later = line(history, commits[cut:])
+    bridge = [At(commits[cut - 1], following)] if runs_on_both else []
+    return [*(At(commit, old) for commit in commits[:cut]), *bridge, *later]

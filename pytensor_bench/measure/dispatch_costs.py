@@ -30,8 +30,7 @@ def measure(target: Target, calls: Sequence[Series]) -> tuple[list[Cost], dict[s
         by_role[series.workload][series.role] = series
     costs = [Cost(workload) for workload in by_role]
     versions: dict[str, str] = {}
-    progress = console.Progress(PROCESSES * len(costs))
-    for _ in range(PROCESSES):
+    for _ in console.track(range(PROCESSES), "Timing in new processes"):
         with WorkerPool(target) as pool:
             for cost in costs:
                 if cost.outcome.status == "ok":
@@ -39,7 +38,6 @@ def measure(target: Target, calls: Sequence[Series]) -> tuple[list[Cost], dict[s
                     _add(
                         cost, Participant(pool, twins["layered"]), Participant(pool, twins["bare"])
                     )
-                progress.step(f"{cost.workload}: {cost.outcome.status}")
             versions |= pool.versions
     return costs, versions
 

@@ -67,7 +67,7 @@ class Lanes:
                         lane.interrupt()
                 raise
 
-    def shown(self, title: str) -> contextlib.AbstractContextManager[None]:
+    def shown(self, title: str) -> contextlib.AbstractContextManager[object]:
         return console.showing(lambda: f"{title}: {self.progress()}")
 
     def seconds_left(self) -> float | None:

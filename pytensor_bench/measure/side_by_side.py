@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from pytensor_bench.measure.target import Target
 from pytensor_bench.measure.turns import Participant, take_turns
@@ -12,19 +12,22 @@ from pytensor_bench.stats.standings import Timing
 from pytensor_bench.system import console
 
 
-def measure(target: Target, chosen: Sequence[Series]) -> tuple[list[list[Timing]], dict[str, str]]:
+def measure(
+    target: Target, chosen: Sequence[Series], may_start: Callable[[], bool] = lambda: True
+) -> tuple[list[list[Timing]], dict[str, str]]:
     """Return the timings by workload, and the versions that were imported."""
     by_workload = defaultdict(list)
     for series in chosen:
         by_workload[series.workload].append(series)
-    progress = console.Progress(len(by_workload))
     timings = []
     with contextlib.ExitStack() as stack:
         # A process for each library, so that none runs with another's threads and hooks.
         pools = {series.library: WorkerPool(target) for series in chosen}
         for pool in pools.values():
             stack.enter_context(pool)
-        for workload, members in by_workload.items():
+        for members in console.track(by_workload.values(), "Timing the workloads"):
+            if not may_start():
+                break
             whole = [Participant(pools[series.library], series) for series in members]
             bare = {
                 series: Participant(pools[series.library], series, unwrapped=True)
@@ -35,7 +38,6 @@ def measure(target: Target, chosen: Sequence[Series]) -> tuple[list[list[Timing]
             timings.append(
                 [_timing(participant, bare.get(participant.series)) for participant in whole]
             )
-            progress.step(workload)
     return timings, imported_by(pools.values())
 
 

@@ -24,6 +24,8 @@ class Sources:
     tests: Path | None = None
     # For the class of a workload file, the revision that its history goes by.
     revisions: tuple[tuple[str, str], ...] = ()
+    # Why the tests that were taken without being named could not be collected.
+    lost_tests: str | None = None
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from types import TracebackType
 from typing import Any, Protocol, Self
 
 from pytensor_bench.measure.target import Target
-from pytensor_bench.model.series import Outcome, Series
+from pytensor_bench.model.series import Hang, Outcome, Series
 from pytensor_bench.system import cache, platforms, programs
 from pytensor_bench.system.errors import BenchError
 
@@ -43,7 +43,9 @@ class WorkloadFileError(BrokenError):
 
 
 class HungError(BrokenError):
-    pass
+    @property
+    def outcome(self) -> Outcome:
+        return Hang(self.status, str(self))
 
 
 class SkippedError(BrokenError):

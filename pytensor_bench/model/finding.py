@@ -4,7 +4,9 @@ import math
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
-WORST_FIRST = ("broken", "slower", "inconclusive", "fixed", "faster", "skipped", "unchanged")
+from pytensor_bench.model import verdict as verdicts
+from pytensor_bench.model.verdict import BAD, Verdict
+
 _DERIVED = ("series", "undone_at", "is_searched", "raw_ratio")
 
 
@@ -13,8 +15,7 @@ class Finding:
     # In a drift, no one commit accounts for it. In an era, the dependencies changed: alone,
     # or else PyMC with the commits that needed another one.
     kind: Literal["step", "drift", "era"]
-    # slower, faster, broken, fixed or unconfirmed.
-    verdict: str
+    verdict: Verdict
     # The last commit that was measured before it, and the first after.
     before: str
     after: str
@@ -39,7 +40,7 @@ class Finding:
 
     @property
     def is_bad(self) -> bool:
-        return self.verdict in ("broken", "slower")
+        return self.verdict in BAD
 
     @property
     def is_present(self) -> bool:
@@ -49,7 +50,7 @@ class Finding:
     @property
     def is_unsettled(self) -> bool:
         """Whether it looks like a change that more pairs could confirm or withdraw."""
-        return self.verdict == "unconfirmed" and not self.is_searched
+        return self.verdict == Verdict.UNCONFIRMED and not self.is_searched
 
     @property
     def size(self) -> float:
@@ -58,8 +59,7 @@ class Finding:
     @property
     def badness(self) -> tuple[int, float]:
         """Sorts the worst first."""
-        verdict = "inconclusive" if self.verdict == "unconfirmed" else self.verdict
-        return WORST_FIRST.index(verdict), -self.size
+        return verdicts.badness(self.verdict, None)[0], -self.size
 
     def stored(self) -> dict[str, Any]:
         names = (each.name for each in fields(self) if each.name not in _DERIVED)

@@ -1,8 +1,9 @@
 """A series is one benchmark at one set of parameters: one line on a graph."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
+
+from pytensor_bench.system.errors import UnbuildableError
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,21 @@ class Outcome:
         return ("unmeasured", "skipped", "broken", "ok").index(self.status)
 
 
+class Hang(Outcome):
+    """A series is broken by not ending in time."""
+
+
+class NoBuild(Outcome):
+    """A series has no number because its revision does not install."""
+
+    @classmethod
+    def of(cls, error: Exception) -> "NoBuild":
+        return cls("broken" if isinstance(error, UnbuildableError) else "unmeasured", str(error))
+
+
+OK = Outcome("ok")
+
+
 def layers_in(layer: str | None) -> list[str]:
     return layer.split(" & ") if layer else []
 
@@ -98,8 +114,3 @@ def layers_in(layer: str | None) -> list[str]:
 def benchmark_of(series: str) -> str:
     """asv's name for it, without the parameters."""
     return series.partition("(")[0]
-
-
-def exit_code(outcomes: Iterable[Outcome]) -> int:
-    statuses = {outcome.status for outcome in outcomes}
-    return 1 if "broken" in statuses else 2 if "unmeasured" in statuses else 0

@@ -1,1 +1,1 @@
-"""The jobs that add pairs and findings to stored results. Each is handed its measurer."""
+"""What each command asks of the scheduler. No plan reads a clock or starts a process."""

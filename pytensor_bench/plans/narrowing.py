@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from pytensor_bench.stats.pairs import Pairs, Verdict, is_undecided, judge
+from pytensor_bench.model.verdict import Judgement
+from pytensor_bench.stats.pairs import Pairs, is_undecided, judge
 
 # Pairs between two positions, added while the rule wants more. None if the higher can't run.
-# Each aim has pairs of its own, so that a finding does not share the noise that led to it.
-_Aim = Literal["narrow", "judge", "confirm"]
+_Aim = Literal["", "narrow", "confirm"]
 Measure = Callable[[int, int, _Aim, Callable[[Pairs], bool]], Pairs | None]
 
 _EFFORTS = (1, 3)
@@ -28,7 +28,7 @@ class Span:
     kind: Literal["step", "drift"]
     low: int
     high: int
-    verdict: Verdict
+    judgement: Judgement
 
 
 class Search:
@@ -51,15 +51,19 @@ class Search:
         step = self._step(low, high, whole)
         if step is None:
             again = self._confirmed(low, high)
-            return [Span("drift", low, high, again)] if again and again.kind == total.kind else []
-        rest = math.log((total.ratio or 1) / (step.verdict.ratio or 1))
+            return (
+                [Span("drift", low, high, again)]
+                if again and again.verdict == total.verdict
+                else []
+            )
+        rest = math.log((total.ratio or 1) / (step.judgement.ratio or 1))
         if abs(rest) < math.log1p(whole.threshold):
             return [step]
         return [*self._within(low, step.low), step, *self._within(step.high, high)]
 
     def _within(self, low: int, high: int) -> list[Span]:
         can_differ = low < high and not self._are_identical(low, high)
-        pairs = self._measure(low, high, "judge", is_undecided) if can_differ else None
+        pairs = self._measure(low, high, "", is_undecided) if can_differ else None
         return self.changes(low, high, pairs) if pairs else []
 
     def _step(self, low: int, high: int, whole: Pairs) -> Span | None:
@@ -68,11 +72,11 @@ class Search:
         # A wrong turn ends at a commit that its parent acquits, and the next try takes more pairs.
         narrowed = (self._narrow(low, high, whole, effort) for effort in _EFFORTS)
         for ends in filter(None, itertools.chain(hinted, narrowed)):
-            if (verdict := self._confirmed(*ends)) and self._is_tight(*ends):
-                return Span("step", *ends, verdict)
+            if (judged := self._confirmed(*ends)) and self._is_tight(*ends):
+                return Span("step", *ends, judged)
         return None
 
-    def _confirmed(self, low: int, high: int) -> Verdict | None:
+    def _confirmed(self, low: int, high: int) -> Judgement | None:
         if self._are_identical(low, high):
             return None
         pairs = self._measure(low, high, "confirm", is_undecided)

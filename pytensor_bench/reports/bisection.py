@@ -8,12 +8,12 @@ from typing import Any
 from pytensor_bench.explain.evidence import Evidence
 from pytensor_bench.explain.reproduction import Reproduction
 from pytensor_bench.model.finding import Finding
-from pytensor_bench.plans.bisector import Bisection
+from pytensor_bench.model.verdict import badness
+from pytensor_bench.plans.bisect import Bisection
 from pytensor_bench.reports import bug_report, explanation
 from pytensor_bench.reports.comparison import exactly
 from pytensor_bench.reports.document import Block, Bullets, Code, Heading, Link, Report, Table
 from pytensor_bench.revisions.history import History
-from pytensor_bench.stats.rows import badness
 from pytensor_bench.system.units import change
 
 _MOST_CANDIDATES = 30
@@ -66,7 +66,10 @@ def section(history: History, group: Sequence[Found], options: Sequence[str]) ->
     if explained := next((pair for pair in group if pair[1].leads), None):
         blocks += [f"What differs, for {explained[0]}:", Bullets(explained[1].leads)]
     if cause.kind != "era":
-        blocks += ["To repeat it:", Code(command_for(history, "compare", cause, name, options))]
+        blocks += [
+            "To repeat it:",
+            Code(command_for(history, "compare", cause, name, [*options, "--fresh"])),
+        ]
     return blocks
 
 
@@ -82,7 +85,7 @@ def command_for(
 
 
 def headline(history: History, cause: Finding) -> str:
-    word = {"broken": "Broken", "fixed": "Fixed"}.get(cause.verdict, cause.verdict.capitalize())
+    word = cause.verdict.capitalize()
     before, after = history.label(cause.before), history.label(cause.after)
     if cause.kind == "era" and cause.before != cause.after:
         return f"{word} from {before} to {after}, where PyMC had to change too: no commit is blamed"

@@ -1,11 +1,11 @@
 """A comparison for a contributor, who may never have seen this tool. The report is folded in."""
 
-import re
 import shlex
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from pytensor_bench.reports import comparison
+from pytensor_bench.model.coverage import Coverage, Gap
+from pytensor_bench.reports import bounds, comparison
 from pytensor_bench.reports.comparison import Data
 from pytensor_bench.reports.document import Block, Code, Folded, Heading, Table
 from pytensor_bench.system.units import change, count, quantity, times
@@ -24,13 +24,16 @@ def blocks(data: Data, preparation: Sequence[str]) -> list[Block]:
     data = {**data, "results": [{**row, "command": _command(row)} for row in data["results"]]}
     rows: dict[str, list[Data]] = defaultdict(list)
     for row in data["results"]:
-        rows[comparison._word(row)].append(row)
+        rows[row["verdict"]].append(row)
     worse = [*rows["broken"], *rows["slower"]]
-    found: list[Block] = [Heading(_headline(rows, bool(data.get("not_done"))))]
-    if data.get("not_done"):
-        # A contributor has no options to give.
-        why = re.sub(r" (Give|Raise|Use) [^.]*\.$", "", data["not_done"])
+    found: list[Block] = [Heading(_headline(rows, bool(data["open"])))]
+    if data["open"]:
+        # Without our advice, since a contributor has no options to give.
+        gaps = {each["benchmark"]: Gap(each["why"]) for each in data["open"]}
+        why = " ".join(Coverage(gaps, lack="the full report says why").sentences())
         found.append(f"Not all of it was measured. {why} Ask a maintainer to run it again.")
+    elif promise := bounds.promise(data, bool(worse)):
+        found.append(promise)
     if changed := [*worse, *rows["faster"], *rows["fixed"]]:
         found += [_METHOD] if any(row["ratio"] for row in changed) else []
         found.append(_table(changed[:_MOST_ROWS]))
@@ -65,7 +68,7 @@ def _headline(rows: _Rows, is_incomplete: bool) -> str:
     if better := [*faster, *part("fixed")]:
         return f"Speed: no slowdown was found, and {', and '.join(better)}"
     timed = sum(bool(row["samples"]) for own in rows.values() for row in own)
-    if timed or rows["not timed"] or not rows["identical"]:
+    if timed or not rows["identical"]:
         return f"Speed: no slowdown was found in the {count(timed, 'benchmark')} timed"
     same = count(len(rows["identical"]), "benchmark")
     return f"Speed: nothing to time, since the code that runs is the same in {same}"
@@ -91,10 +94,8 @@ def _doubts(data: Data, rows: _Rows) -> list[Block]:
     untimed = {*data.get("not_executed", ()), *data.get("not_timed", ())}
     numbers = {
         "edited functions or files that no benchmark timed": len(untimed),
-        "benchmarks that differ, and were left out for lack of time": len(rows["not timed"]),
-        "small changes in benchmarks that were timed only briefly": len(rows["timed briefly"]),
-        "benchmarks that were too noisy to judge": len(rows["inconclusive"]),
-        "benchmarks that could not be measured": len(rows["not measured"]),
+        "benchmarks whose bound is wider than the threshold": len(data["wider"]),
+        "benchmarks that could not be measured": len(rows["unmeasured"]),
         "benchmarks that fail without this pull request too": len(rows["failing"]),
     }
     doubts = [f"{what} ({number:,})" for what, number in numbers.items() if number]

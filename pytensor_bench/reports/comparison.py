@@ -7,108 +7,86 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pytensor_bench.measure import pymc_sides
-from pytensor_bench.measure.pairing import Comparison
 from pytensor_bench.measure.target import Target
-from pytensor_bench.measure.waves import Plan
+from pytensor_bench.model.coverage import Coverage
 from pytensor_bench.model.signature import EDITED
-from pytensor_bench.reports import affected as _affected
-from pytensor_bench.reports import noise
+from pytensor_bench.model.verdict import BAD, Verdict, badness
+from pytensor_bench.plans.compare import Row
+from pytensor_bench.reports import affected, bounds, noise
 from pytensor_bench.reports.document import Block, Code, Folded, Heading, Report, Table
 from pytensor_bench.signatures.affected import Affected
-from pytensor_bench.stats import unfinished
 from pytensor_bench.stats.pairs import REPORT_ERROR_RATE
-from pytensor_bench.stats.rows import IDENTICAL, NEW, NOT_TIMED, SCREENED, WORST_FIRST, Row, badness
 from pytensor_bench.system import hardware, platforms
-from pytensor_bench.system.units import change, count, first_of, listing, quantity, version_changes
+from pytensor_bench.system.units import change, count, listing, quantity, version_changes
 
 _MOST_COMMANDS = 10
 # Up to this many tests that were asked for are shown in one table, changed or not.
 _MOST_TESTS_IN_FULL = 40
 _DEFAULT_BACKEND = "default backend"
-_LEFT = "The series that were not timed"
-_BY_REASON = {SCREENED: "timed briefly", NOT_TIMED.reason: "not timed"}
-_WORDS = (
-    *(*WORST_FIRST[:2], "failing", "not measured", *WORST_FIRST[2:-2], NEW),
-    *WORST_FIRST[-2:],
-    *(*_BY_REASON.values(), "identical"),
-)
+_NOT_RUNNING = Verdict.SKIPPED, Verdict.FAILING, Verdict.UNMEASURED
+
 Data = Mapping[str, Any]
 
 
 def data_of(
-    questions: Sequence[Comparison],
-    versions: Mapping[Target, dict[str, str]],
+    base: Target,
+    head: Target,
+    rows: Sequence[Row],
+    coverage: Coverage,
     command: Sequence[str],
-    seconds: float,
     for_tests: Sequence[str] = (),
-) -> Data:
+) -> dict[str, Any]:
     """`command` repeats the comparison, without its selection. A test needs `for_tests` too."""
-    first = questions[0]
     results = [
         _result(each, [*command, *(for_tests if each.series.role == "test" else ())])
-        for each in questions
+        for each in rows
     ]
-    base, head = _side(first.base, versions), _side(first.head, versions)
-    # One model may have needed each side's own PyMC, while the others shared one.
-    for each in questions:
-        own = pymc_sides.versions(each.series, *each.sides) if each._placed else None
-        if own and own[0] != own[1]:
-            base["versions"]["pymc"], head["versions"]["pymc"] = own
+    # One model may have needed each side's own PyMC, while the others shared one. That one wins.
+    seen = sorted((row.answer.last for row in rows), key=lambda each: each.across_eras)
     return {
-        "base": base,
-        "head": head,
-        "same_stack": first.base.era == first.head.era,
+        "base": _side(base, [each.base.versions for each in seen]),
+        "head": _side(head, [each.head.versions for each in seen]),
+        "same_stack": base.era == head.era,
         "error_rate": REPORT_ERROR_RATE,
-        "not_done": _why_not_done(questions),
-        "seconds": round(seconds, 1),
+        **bounds.data_of(coverage),
         "machine": vars(hardware.describe()),
         "lacking": platforms.lacking(),
         "results": sorted(results, key=lambda row: badness(row["verdict"], row["ratio"])),
     }
 
 
-def with_affected(data: Data, affected: Affected, planned: Plan) -> dict[str, Any]:
-    """With what differs in each series, and what the timed ones can't vouch for."""
-    rows = [
-        row | _affected.data_of(affected.differences[row["benchmark"]]) for row in data["results"]
-    ]
-    timed = {row["benchmark"] for row in rows if row["samples"] or row["verdict"] != "inconclusive"}
-    unseen = [own[0].name for own in planned.witnesses if timed.isdisjoint(s.name for s in own)]
-    complaint = (
-        f"The time ran out before {first_of(unseen)}, so some of what differs was timed in no "
-        "series. Give a larger --budget."
-    )
-    not_done = complaint if unseen else data["not_done"]
-    blind = _affected.unseen(affected)
-    blind["not_timed"] = sorted(planned.passed_over.union(blind["not_timed"]))
-    return {**data, "results": rows, "not_done": not_done, **blind}
+def of_signatures(data: Data, found: Affected) -> dict[str, Any]:
+    """What differs in each series, and what the judged ones can't vouch for."""
+    rows = [row | affected.data_of(found.differences[row["benchmark"]]) for row in data["results"]]
+    return {"results": rows, "left_out": found.left_out, **affected.unseen(found)}
 
 
 def report(data: Data) -> Report:
-    counts = Counter(map(_word, data["results"]))
+    counts = Counter(row["verdict"] for row in data["results"])
     rows = [row for row in data["results"] if not _is_untimed(row)]
     tests = [row for row in rows if _is_asked_for(row) and row["samples"]]
     in_full = tests if len(tests) <= _MOST_TESTS_IN_FULL else []
     quiet = [row for row in rows if _is_quiet(row) and row not in in_full]
     news = [row for row in rows if not _is_quiet(row) or row in in_full]
-    totals = ", ".join(f"{counts[word]} {word}" for word in _WORDS if counts[word])
+    totals = ", ".join(f"{counts[each]} {each}" for each in Verdict if counts[each])
+    promise = bounds.promise(data, any(counts[each] for each in BAD))
     blocks: list[Block] = [
-        Heading(f"{data['head']['label']} against {data['base']['label']}: {totals}"),
-        *([f"This comparison is incomplete. {data['not_done']}"] if data.get("not_done") else []),
+        Heading(
+            f"{data['head']['label']} against {data['base']['label']}: {totals}. {promise}".strip()
+        ),
+        *([f"This comparison is incomplete. {data['not_done']}"] if data["not_done"] else []),
         *_dependencies(data),
         *([_table(news)] if news else []),
     ]
     if commands := [row["command"] for row in news if _is_worth_repeating(row)]:
         blocks += ["To repeat a row:", Code("\n".join(commands[:_MOST_COMMANDS]))]
-    if counts["inconclusive"]:
+    if counts[Verdict.INCONCLUSIVE]:
         blocks.append(
-            "Inconclusive does not mean unchanged. Repeat the row alone, raise --budget, "
-            "or use --metric instructions."
+            "Inconclusive does not mean unchanged. For more pairs, give --threshold or --budget. "
+            "--metric instructions needs few."
         )
     if quiet:
-        briefly = ", timed briefly" if counts[_BY_REASON[SCREENED]] else ""
-        blocks.append(Folded(f"{len(quiet)} unchanged{briefly} or skipped", [_table(quiet)]))
+        blocks.append(Folded(f"{len(quiet)} unchanged or skipped", [_table(quiet)]))
     thresholds = " or ".join(f"{each:.1%}" for each in sorted({row["threshold"] for row in rows}))
     method = (
         f"A ratio is head over base, from paired processes. The threshold is {thresholds}, and "
@@ -116,10 +94,8 @@ def report(data: Data) -> Report:
         f"{data['error_rate']:.0%}. Measured in {data['seconds']:.0f} s{_on_machine(data)}."
     )
     blocks += [*_untimed(data), method if rows else f"It took {data['seconds']:.0f} s."]
-    blocks += noise.warning(data.get("lacking", ()) if rows else ())
-    # A terminal can't fold, and the JSON has them too.
-    shown = [each for each in blocks if getattr(each, "summary", "") != _LEFT]
-    return Report(shown, blocks, data)
+    blocks += noise.warning(data["lacking"] if rows else ())
+    return Report(blocks, blocks, data)
 
 
 def exactly(name: str) -> list[str]:
@@ -128,8 +104,7 @@ def exactly(name: str) -> list[str]:
 
 
 def _on_machine(data: Data) -> str:
-    if not (machine := data.get("machine")):
-        return ""
+    machine = data["machine"]
     return f" on {machine['cpu']}, {machine['num_cpu']} cores, {machine['os']} {machine['arch']}"
 
 
@@ -140,93 +115,68 @@ def _is_asked_for(row: Data) -> bool:
 
 
 def _is_worth_repeating(row: Data) -> bool:
-    return row["verdict"] != "skipped" and not _is_quiet(row)
-
-
-def _why_not_done(comparisons: Sequence[Comparison]) -> str | None:
-    rows = {
-        # It has had all the pairs that it was meant to get.
-        each.series.name: (
-            Row("unchanged") if each.row.reason == SCREENED else each.row,
-            each.pairs,
-        )
-        for each in comparisons
-        if each.row != NOT_TIMED
-    }
-    return unfinished.why_not_done(rows)
+    return row["verdict"] not in _NOT_RUNNING and not _is_quiet(row)
 
 
 def _is_untimed(row: Data) -> bool:
-    """Under --affected: it is identical, or skipped on both sides, or was left out."""
-    is_same = row.get("identical", False) and _word(row) != "failing"
-    return is_same or row["reason"] == NOT_TIMED.reason
+    return row.get("identical", False) and row["verdict"] in (Verdict.IDENTICAL, Verdict.SKIPPED)
 
 
 def _untimed(data: Data) -> list[Block]:
     blocks: list[Block] = []
-    if same := sum(row["verdict"] == IDENTICAL.verdict for row in data["results"]):
+    if same := sum(row["verdict"] == Verdict.IDENTICAL for row in data["results"]):
         blocks.append(f"Identical: {count(same, 'series')} with the same code on both sides.")
-    if left := [row for row in data["results"] if row["reason"] == NOT_TIMED.reason]:
-        table = [(row["benchmark"], ", ".join(row["differs"])) for row in left]
-        blocks += [
-            f"Not timed, though the code differs: {first_of([name for name, _ in table])}. The "
-            "simplest series with each difference came first. To time more, give --budget.",
-            Folded(_LEFT, [Table(["benchmark", "differs in"], table)]),
-        ]
-    return [*blocks, *_affected.blind_spots(data)]
-
-
-def _word(row: Data) -> str:
-    """`skipped` is kept for what a workload declares. An older report has no `statuses`."""
-    statuses = row.get("statuses", ()) if row["verdict"] == "skipped" else ()
-    if row["reason"] in _BY_REASON:
-        return _BY_REASON[row["reason"]]
-    if "unmeasured" in statuses:
-        return "not measured"
-    return "failing" if "broken" in statuses else row["verdict"]
+    if left_out := data.get("left_out"):
+        blocks.append(
+            f"A panel of small graphs stands for compiling. {count(len(left_out), 'other series')} "
+            "of that kind are judged when they are selected, as with -b lifecycle."
+        )
+    return [*blocks, *affected.blind_spots(data)]
 
 
 def _is_quiet(row: Data) -> bool:
     """A skip that nobody declared is news."""
-    return row["verdict"] == "unchanged" or row["declared_skip"] or row["reason"] == SCREENED
+    return row["verdict"] == Verdict.UNCHANGED or row["declared_skip"]
 
 
-def _side(target: Target, versions: Mapping[Target, dict[str, str]]) -> dict[str, Any]:
+def _side(target: Target, imported: Sequence[dict[str, str]]) -> dict[str, Any]:
     return {
         "label": target.label,
         "version": str(target.install.revision.version),
         "era": target.era.name,
         "with": list(target.library_requirements),
-        "versions": dict(versions.get(target, {})),
+        "versions": {name: version for each in imported for name, version in each.items()},
     }
 
 
-def _result(comparison: Comparison, command: Sequence[str]) -> dict[str, Any]:
-    row = comparison.row
-
-    def typical(side: int) -> float | None:
-        medians = [statistics.median(pair[side]) for pair in comparison.samples]
-        if side and row.verdict == NEW:
-            medians = comparison.unpaired
-        return statistics.median(medians) if medians else None
-
-    base = typical(0)
+def _result(row: Row, command: Sequence[str]) -> dict[str, Any]:
+    answer, judged = row.answer, row.judgement
+    paired = [each for each in answer.observations if each.base.samples and each.head.samples]
+    base = _typical([each.base.samples for each in paired])
+    alone = [answer.last.head.samples] * (judged.verdict == Verdict.NEW)
     return {
-        "benchmark": comparison.series.name,
-        **vars(row),
-        "statuses": [side.status for side in comparison.outcomes],
-        "declared_skip": all(side.status == "skipped" for side in comparison.outcomes),
-        "is_test": comparison.series.role == "test",
-        "unit": comparison.series.unit,
-        "threshold": comparison.pairs.threshold,
+        "benchmark": row.series.name,
+        **vars(judged),
+        "statuses": [side.status for side in answer.outcomes],
+        "declared_skip": all(side.status == "skipped" for side in answer.outcomes),
+        "is_test": row.series.role == "test",
+        "unit": row.series.unit,
         "base_value": base,
         # Not the head's own median, which would have other noise in it than the ratio.
-        "head_value": base * row.ratio if base and row.ratio else typical(1),
-        "command": shlex.join([*command, *exactly(comparison.series.name)]),
-        "log_ratios": comparison.pairs.log_ratios,
-        "core_seconds": comparison.core_seconds,
-        "samples": [{"base": before, "head": after} for before, after in comparison.samples],
+        "head_value": (
+            base * judged.ratio
+            if base and judged.ratio
+            else _typical(alone or [each.head.samples for each in paired])
+        ),
+        "command": shlex.join([*command, *exactly(row.series.name)]),
+        "log_ratios": answer.pairs.log_ratios,
+        "core_seconds": [each.core_seconds for each in paired],
+        "samples": [{"base": each.base.samples, "head": each.head.samples} for each in paired],
     }
+
+
+def _typical(samples: Sequence[list[float]]) -> float | None:
+    return statistics.median(map(statistics.median, samples)) if samples else None
 
 
 def _dependencies(data: Data) -> list[Block]:
@@ -267,7 +217,7 @@ def _table(rows: Sequence[Data]) -> Table:
         return "" if row[key] is None else quantity(row[key], row["unit"])
 
     columns = {
-        "verdict": [_word(row) for row in rows],
+        "verdict": [row["verdict"] for row in rows],
         "benchmark": [row["benchmark"] for row in rows],
         "ratio (interval)": [change(row["ratio"], row["interval"]) for row in rows],
         "base": [value(row, "base_value") for row in rows],

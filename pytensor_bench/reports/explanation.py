@@ -9,6 +9,7 @@ from pytensor_bench.explain import phases
 from pytensor_bench.explain.differences import count_changes, differences, differing_versions
 from pytensor_bench.explain.evidence import Evidence, Side
 from pytensor_bench.explain.profiles import Function
+from pytensor_bench.model.verdict import OF_SPEED, Verdict
 from pytensor_bench.reports import affected
 from pytensor_bench.reports.document import Block, Bullets, Code, Folded, Heading, Report, Table
 from pytensor_bench.system.units import change, quantity
@@ -45,7 +46,7 @@ def findings(evidence: Evidence) -> list[Block]:
     is_whole = all(side.graph and not side.gaps for side in (evidence.base, evidence.head))
     nothing = NOTHING_FOUND if is_whole else "Nothing was found in what could be compared."
     blocks: list[Block] = [Bullets(found) if found else nothing]
-    if evidence.row.verdict in ("unchanged", "inconclusive"):
+    if evidence.row.verdict in (Verdict.UNCHANGED, Verdict.INCONCLUSIVE):
         blocks.insert(0, "No change in time is confirmed, so no function is blamed for one.")
     if evidence.differs:
         blocks.append(f"Its signatures differ in: {affected.summary(evidence.differs)}.")
@@ -121,7 +122,7 @@ def _time_tables(evidence: Evidence) -> list[Block]:
     if not (base.seconds and head.seconds):
         return []
 
-    is_change = evidence.row.verdict in ("slower", "faster")
+    is_change = evidence.row.verdict in OF_SPEED
     least = _SMALLEST_SHARE * abs(head.seconds - base.seconds) if is_change else math.inf
     headers = [base.label, head.label, "difference"]
 

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
+from pytensor_bench.model.coverage import Coverage
 from pytensor_bench.model.finding import Finding
-from pytensor_bench.reports import outcomes
-from pytensor_bench.reports.document import Block, Report, Table
+from pytensor_bench.model.verdict import Verdict
+from pytensor_bench.reports import bounds, outcomes
+from pytensor_bench.reports.document import Block, Heading, Report, Table
 from pytensor_bench.revisions import releases
 from pytensor_bench.revisions.history import History
 from pytensor_bench.store.records import Record
@@ -17,14 +19,18 @@ def report(
     units: dict[str, str],
     changes: Sequence[Finding],
     history: History,
-    left_out: Mapping[str, int] | None = None,
+    coverage: Coverage,
+    left_out: Mapping[str, int],
 ) -> Report:
     """`units` has an entry for each series that was selected.
 
-    `left_out` says how many changes of each series' code a sweep has not timed by themselves.
+    `left_out` says on how many commits each series has no result.
     """
     label = history.label
-    blocks: list[Block] = []
+    covered = bounds.data_of(coverage)
+    promise = bounds.promise(covered, any(each.is_bad for each in changes))
+    blocks: list[Block] = [Heading(promise)] if promise else []
+    blocks += [f"This run is incomplete. {covered['not_done']}"] * bool(coverage.gaps)
     for record in records:
         failures = {
             name: reading.outcome
@@ -36,17 +42,17 @@ def report(
     blocks += _changes(changes, history)
     if left_out:
         blocks.append(
-            f"The graphs of {count(len(left_out), 'series')} have gaps, where "
-            f"{count(sum(left_out.values()), 'change')} of code had no timing of their own. A "
-            "slowdown that comes and goes within a gap is not seen. The same command goes on "
-            "filling them, for longer with a --budget."
+            f"The graphs of {count(len(left_out), 'series')} have gaps. A life-cycle series is "
+            "measured between the ends only where those differ, so a slowdown that comes and goes "
+            "is not seen. Without --affected, every commit is measured."
         )
     if len(records) == 1:
         blocks.append(_raw_values(records[0], units, label))
     data = {
         "revisions": [_revision_data(record, units, label) for record in records],
         "changes": [_change_data(each) for each in changes],
-        "left_out": dict(left_out or {}),
+        "left_out": dict(left_out),
+        **covered,
     }
     return Report(blocks, blocks, data)
 
@@ -66,7 +72,7 @@ def _changes(changes: Sequence[Finding], history: History) -> list[Block]:
         ]
         return Table(["change", "benchmark", "from", "to", "ratio (interval)"], rows)
 
-    certain = [each for each in changes if each.verdict != "unconfirmed"]
+    certain = [each for each in changes if each.verdict != Verdict.UNCONFIRMED]
     blocks: list[Block] = []
     if of_code := [each for each in certain if not each.across_eras]:
         blocks += [f"Changes in {project}. Ratios are from paired processes:", table(of_code)]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from pytensor_bench.model.finding import Finding
+from pytensor_bench.model.verdict import Verdict
 from pytensor_bench.reports import bisection
 from pytensor_bench.reports.document import Block, Code, Folded, Report, Table, as_markdown
 from pytensor_bench.revisions.history import History
@@ -19,7 +20,7 @@ def alert(history: History, findings: Sequence[Finding], options: Sequence[str])
     """The findings, worst first, are those that one commit is guilty of."""
     cause = findings[0]
     blocks = bisection.section(history, [(each.series, each) for each in findings], options)
-    if any(each.verdict == "slower" for each in findings):
+    if any(each.verdict == Verdict.SLOWER for each in findings):
         entry = f'[[accepted]]\ncommit = "{history.name(cause.after)}"\nreason = "..."'
         blocks.append(Folded("To accept the slowdown, add to accepted.toml", [Code(entry, "toml")]))
     title = console.printable(bisection.headline(history, cause))[:_LONGEST_TITLE]

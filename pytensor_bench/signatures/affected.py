@@ -1,13 +1,13 @@
 """Which series run different code on two revisions, and which edits no series would notice."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from pytensor_bench.measure import backends, catalogue
 from pytensor_bench.measure.target import Target
-from pytensor_bench.model.series import Series
+from pytensor_bench.model.series import Outcome, Series
 from pytensor_bench.model.signature import COMPILER, EDITED, Signature, changed, differences
 from pytensor_bench.signatures.signer import Signer, outline_of, surroundings
 
@@ -23,52 +23,75 @@ class Affected:
     not_executed: list[str] = field(default_factory=list)
     # Those that series run only to make their functions, where no series times that.
     not_timed: list[str] = field(default_factory=list)
-    # For each series that was looked at, how many of PyTensor's definitions it rests on.
-    sizes: dict[str, int] = field(default_factory=dict)
-    # The error of each series that raises the same one on both sides.
-    failing: dict[str, str] = field(default_factory=dict)
-    # Likewise, the reason of each that skips itself.
-    skipping: dict[str, str] = field(default_factory=dict)
-    # Those that nearly any edit changes: they time PyTensor's own work, or code that is unseen.
-    broad: frozenset[str] = frozenset()
-    # PyTensor's edited functions and files. An item also differs if only one side runs it.
-    edits: frozenset[str] = frozenset()
+    # Of each identical series that skips or fails on both sides.
+    not_running: dict[str, Outcome] = field(default_factory=dict)
+    # Those that are timed even if they are identical.
+    panel: Collection[str] = ()
+    # The series that time compiling, and are judged only when they are selected.
+    left_out: list[str] = field(default_factory=list)
 
-    def with_edited(self, names: Iterable[str]) -> "Affected":
-        """Both sides run the same test, so signatures don't show that it has been edited."""
-        edited = {name: self.differences[name] | {"workload": [EDITED]} for name in names}
-        sizes = dict.fromkeys(edited, 0) | self.sizes
-        return replace(self, differences=self.differences | edited, sizes=sizes)
+    def is_timed(self, name: str) -> bool:
+        return bool(self.differences[name]) or name in self.panel
 
 
-def between(signer: Signer, base: Target, head: Target, chosen: Sequence[Series]) -> Affected:
+def between(
+    signer: Signer,
+    base: Target,
+    head: Target,
+    chosen: Sequence[Series],
+    edited_tests: Collection[str] = (),
+    panel: Collection[str] | None = None,
+) -> Affected:
+    """With a `panel`, those series stand for all that time compiling."""
     with ThreadPoolExecutor() as threads:
         # Each takes a process of its own, which is most of the time when no code has changed.
         listing = threads.submit(catalogue.all_series, base)
         edited = changed(outline_of(base), outline_of(head))
         listing.result()
     reached = _backends_reached(head, edited) if edited else set()
+
+    def is_stood_for(series: Series) -> bool:
+        return panel is not None and series.name not in (*panel, *edited_tests)
+
+    left_out = {each.name for each in chosen if each.is_stage and is_stood_for(each)}
     doubtful = [
         series
         for series in chosen
+        if series.name not in left_out
         if (edited and not _is_spared(series, reached))
         or _surroundings(base, series) != _surroundings(head, series)
     ]
     before, after = signer.of(base, doubtful), signer.of(head, doubtful)
-    found = {name: differences(before[name], after[name]) for name in after}
+    # A test shows only in its signature that what it times is a compile.
+    tests = (each for each in doubtful if each.role == "test" and is_stood_for(each))
+    left_out |= {each.name for each in tests if COMPILER in after[each.name].parts}
+    judged = [series for series in chosen if series.name not in left_out]
+    found = {
+        s.name: differences(before[s.name], after[s.name]) if s.name in after else {}
+        for s in judged
+    }
+    for name in edited_tests:
+        # Both sides run the same test, so signatures don't show that it has been edited.
+        found[name] |= {"workload": [EDITED]}
     signatures = [*before.values(), *after.values()]
     executed = {name for name in edited if any(name in each.read for each in signatures)}
     timed = {name for own in found.values() for names in own.values() for name in names}
+    hidden = {name for name in executed - timed if _is_hidden(name, found, after)}
+    same = (series for series in judged if not found[series.name])
     return Affected(
-        {series.name: found.get(series.name, {}) for series in chosen},
+        found,
         _named(edited - executed, edited),
-        _named({name for name in executed - timed if _is_hidden(name, found, after)}, edited),
-        {name: len(each.read) for name, each in after.items()},
-        {n: each.known_failure for n, each in after.items() if each.known_failure and not found[n]},
-        {n: each.known_skip for n, each in after.items() if each.known_skip and not found[n]},
-        frozenset(s.name for s in doubtful if s.role == "test" and _is_broad(after[s.name])),
-        frozenset(_named(edited, edited)),
+        _named(hidden, edited),
+        {s.name: how for s in same if (how := _not_running(s, after.get(s.name, Signature())))},
+        panel if panel and any(map(found.get, panel)) else (),
+        sorted(left_out),
     )
+
+
+def _not_running(series: Series, signature: Signature) -> Outcome | None:
+    if skip := series.skip or signature.known_skip:
+        return Outcome("skipped", skip)
+    return Outcome("broken", signature.known_failure) if signature.known_failure else None
 
 
 def _backends_reached(head: Target, edited: set[str]) -> set[str]:
@@ -96,15 +119,11 @@ def _is_spared(series: Series, reached: set[str]) -> bool:
     return series.needs_large_package and is_the_suites and reached.isdisjoint(used)
 
 
-def _is_broad(signature: Signature) -> bool:
-    return COMPILER in signature.parts or not signature.digest
-
-
 def _is_hidden(
     name: str, found: dict[str, dict[str, list[str]]], head: dict[str, Signature]
 ) -> bool:
     """Whether some series runs it and is identical all the same."""
-    return any(name in each.read and not found[series] for series, each in head.items())
+    return any(name in each.read and not found.get(series) for series, each in head.items())
 
 
 def _named(names: set[str], edited: set[str]) -> list[str]:

@@ -5,9 +5,10 @@ import functools
 import json
 import math
 import tempfile
+import threading
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -29,11 +30,14 @@ from pytensor_bench.system.units import count
 
 # The worker ends each series at its own limit.
 _FOREVER_SECONDS = 10**6
+_NO_TIME = Signature(failure="there was no time to read its code")
 
 
 @dataclass
 class Signer:
     is_quiet: bool = False
+    # What is not found in this time has a failure in place of a digest.
+    seconds_left: Callable[[], float] = lambda: math.inf
     _caches: dict[str, SignatureCache] = field(default_factory=dict, init=False)
 
     def of(self, target: Target, chosen: Sequence[Series]) -> dict[str, Signature]:
@@ -56,7 +60,7 @@ class Signer:
     def _probed(self, target: Target, chosen: list[Series]) -> dict[str, Signature]:
         if not chosen:
             return {}
-        setting, source = _setting(target), outline_of(target)
+        setting, source = setting_of(target), outline_of(target)
         # A workload file can read anything, so nothing shows that it is the same as last time.
         known = self._caches.setdefault(
             setting, SignatureCache(setting, is_kept=not target.sources.workload_files)
@@ -71,17 +75,21 @@ class Signer:
 
     def _ask(self, target: Target, chosen: list[Series], keeps_texts: bool) -> dict[str, Signature]:
         if chosen and not self.is_quiet:
-            console.status(f"Reading the code of {count(len(chosen), 'series')} on {target.label}")
+            console.note(f"Reading the code of {count(len(chosen), 'series')} on {target.label}")
         by_layer = defaultdict(list)
         for series in chosen:
             by_layer[series.layer].append(series)
         with tempfile.TemporaryDirectory() as folder:
             progress = functools.partial(_progress, Path(folder), len(chosen), time.monotonic())
             with contextlib.nullcontext() if self.is_quiet else console.showing(progress):
-                found = _from_workers(target, by_layer, Path(folder), keeps_texts)
+                found = _from_workers(
+                    target, by_layer, Path(folder), keeps_texts, self.seconds_left
+                )
         if any(each.failure for each in found.values()):
             cache.require_space()
-        return {each.name: _unless_real(target, each, found[each.name]) for each in chosen}
+        for series in filter(lambda _: self.seconds_left() > 0, chosen):
+            found[series.name] = _unless_real(target, series, found[series.name])
+        return found
 
 
 def holds_pytensor(series: Series) -> bool:
@@ -121,7 +129,7 @@ def _unless_real(target: Target, series: Series, probed: Signature) -> Signature
     if not (probed.failure and probed.read):
         return probed
     key = cache.digest(series.name, series.version, probed.failure)
-    mark = cache.root() / "signatures" / f"failures-{_setting(target)}" / key
+    mark = cache.root() / "signatures" / f"failures-{setting_of(target)}" / key
     if not mark.exists():
         with WorkerPool(target) as pool:
             if pool.attempt(series, lambda worker: worker.prepare(series)).status != "broken":
@@ -141,60 +149,71 @@ def _whole(target: Target, series: Series, probed: Signature) -> Signature:
 
 def _progress(folder: Path, total: int, started: float) -> str:
     done = len(list(folder.glob("*/*.json")))
-    left = (time.monotonic() - started) * (total - done) / done if done else None
-    return f"Reading the code: {console.so_far(done, total, left)}"
+    return f"Reading the code: {console.at_this_pace(done, total, started)}"
 
 
 def _from_workers(
-    target: Target, by_layer: dict[str | None, list[Series]], folder: Path, keeps_texts: bool
+    target: Target,
+    by_layer: dict[str | None, list[Series]],
+    folder: Path,
+    keeps_texts: bool,
+    seconds_left: Callable[[], float],
 ) -> dict[str, Signature]:
     """Two at once, since each starts with some seconds of importing on one core."""
-    found: dict[str, Signature] = {}
+    found = {series.name: _NO_TIME for own in by_layer.values() for series in own}
     workers: dict[str | None, Worker] = {}
 
-    def fail(layer: str | None, error: BenchError) -> None:
-        found.update({series.name: Signature(failure=str(error)) for series in by_layer[layer]})
-
     def ask(layer: str | None) -> None:
-        try:
-            own = tempfile.mkdtemp(dir=folder)
-            found.update(_from_worker(target, workers[layer], by_layer[layer], own, keeps_texts))
-        except BrokenError as error:
-            fail(layer, error)
+        own = Path(tempfile.mkdtemp(dir=folder))
+        found.update(_from_worker(target, workers[layer], by_layer[layer], own, keeps_texts))
 
-    for layer in by_layer:
+    def stop() -> None:
+        for worker in workers.values():
+            worker.kill()
+
+    for layer in filter(lambda _: seconds_left() > 0, by_layer):
         try:
             workers[layer] = Worker(target, layer)
         except UnavailableError as error:
-            fail(layer, error)
+            found |= {series.name: Signature(failure=str(error)) for series in by_layer[layer]}
+    timer = threading.Timer(min(seconds_left(), _FOREVER_SECONDS), stop)
     with ThreadPoolExecutor(2) as threads:
         try:
+            timer.start()
             list(threads.map(ask, workers))
-        except BaseException:
-            for worker in workers.values():
-                worker.kill()
-            raise
+        finally:
+            timer.cancel()
+            stop()
     return found
 
 
 def _from_worker(
-    target: Target, worker: Worker, chosen: list[Series], folder: str, keeps_texts: bool
+    target: Target, worker: Worker, chosen: list[Series], folder: Path, keeps_texts: bool
 ) -> dict[str, Signature]:
+    """Those that it has found by the time that it is stopped still count."""
+    lack = _NO_TIME
     with worker:
-        worker.ask(
-            "sign",
-            _FOREVER_SECONDS,
-            names=[series.name for series in chosen],
-            store=str(_outlines(target)),
-            folder=folder,
-            modules=str(compiler.objects_for(target.install.stack)),
-            cores=cores.for_building(),
-            seconds=math.ceil(max(series.timeout for series in chosen)),
-            keeps_texts=keeps_texts,
-        )
-        replies = [json.loads(Path(folder, f"{n}.json").read_bytes()) for n in range(len(chosen))]
+        try:
+            worker.ask(
+                "sign",
+                _FOREVER_SECONDS,
+                names=[series.name for series in chosen],
+                store=str(_outlines(target)),
+                folder=str(folder),
+                modules=str(compiler.objects_for(target.install.stack)),
+                cores=cores.for_building(),
+                seconds=math.ceil(max(series.timeout for series in chosen)),
+                keeps_texts=keeps_texts,
+            )
+        except BrokenError as error:
+            lack = _NO_TIME if worker.is_killed else Signature(failure=str(error))
     built = " ".join(map(_build_of, target.install.layers(chosen[0].layer)))
-    return {s.name: _signature(each, built) for s, each in zip(chosen, replies, strict=True)}
+    found = {series.name: lack for series in chosen}
+    for position, series in enumerate(chosen):
+        with contextlib.suppress(FileNotFoundError, json.JSONDecodeError):
+            reply = json.loads((folder / f"{position}.json").read_bytes())
+            found[series.name] = _signature(reply, built)
+    return found
 
 
 def _build_of(layer: Layer) -> str:
@@ -212,7 +231,8 @@ def _signature(reply: dict[str, Any], layer: str) -> Signature:
     return Signature(parts, digest, read=frozenset(reply["read"]))
 
 
-def _setting(target: Target) -> str:
+def setting_of(target: Target) -> str:
+    """A digest of all but PyTensor's source: the packages, the machine and the suite."""
     stack = target.install.stack
     machine = compiler.identity(), _interpreter(stack.python), _variables()
     files = (x for path in target.sources.workload_files for x in (str(path), path.read_bytes()))

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from pytensor_bench.model.verdict import Verdict
 from pytensor_bench.site.contents import Contents, chart_of
 from pytensor_bench.system.units import count
 
@@ -74,7 +75,7 @@ def _of_regressions(contents: Contents) -> str:
         for series, trend in contents.trends.items()
         if contents.timeline.series[series].unit not in COUNTS
     ]
-    if doubts := sum(step.verdict == "unconfirmed" for each in trends for step in each.steps):
+    if doubts := sum(step.verdict == Verdict.UNCONFIRMED for each in trends for step in each.steps):
         text += f" Not listed: {count(doubts, 'unconfirmed step')}."
     # The first point of a series has nothing to be paired with.
     unpaired = sum(

@@ -7,6 +7,7 @@ from typing import Any
 from pytensor_bench.analysis import steady
 from pytensor_bench.analysis.changes import Trend
 from pytensor_bench.analysis.timeline import Point
+from pytensor_bench.model.verdict import Verdict
 from pytensor_bench.site import lines, scripts, templates
 from pytensor_bench.site.contents import Contents
 from pytensor_bench.system import cache
@@ -81,7 +82,7 @@ def _lists(workload: Workload, contents: Contents) -> str:
         "workload-lists.html",
         contents=contents,
         findings=sorted(findings, key=lambda each: (-places[each.after], each.badness)),
-        doubts=[each for each in steps if each.verdict == "unconfirmed"],
+        doubts=[each for each in steps if each.verdict == Verdict.UNCONFIRMED],
         failures=[each for name in names for each in lines.failures(name, contents)],
         ops=contents.timeline.ops.get(workload.name, ()),
         in_asv={name: lines.asv_address(name, contents) for name in names},

@@ -7,6 +7,7 @@ from typing import Any
 
 from pytensor_bench.analysis.timeline import Point
 from pytensor_bench.model.finding import Finding
+from pytensor_bench.model.verdict import Verdict
 from pytensor_bench.reports import outcomes
 from pytensor_bench.site import scripts, templates
 from pytensor_bench.site.contents import Contents, page_of
@@ -53,7 +54,7 @@ def describe(contents: Contents) -> list[Commit]:
         for commit in filter(None, {finding.after, contents.measured_from(finding.after)}):
             commits[commit].findings.append(finding)
     for step in contents.steps:
-        commits[step.after].doubts += [step] if step.verdict == "unconfirmed" else []
+        commits[step.after].doubts += [step] if step.verdict == Verdict.UNCONFIRMED else []
     for name in filter(contents.trends.get, contents.shown):
         levels = contents.trends[name].levels
         for commit, point in timeline.points[name].items():

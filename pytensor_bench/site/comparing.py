@@ -8,6 +8,7 @@ from typing import Any
 
 from pytensor_bench.analysis import changes, distances, steady
 from pytensor_bench.analysis.timeline import Point
+from pytensor_bench.model.verdict import OF_SPEED
 from pytensor_bench.site import scripts
 from pytensor_bench.site.contents import Contents, chart_of
 from pytensor_bench.stats.pairs import COUNT_THRESHOLD, TIME_THRESHOLD
@@ -26,7 +27,7 @@ def write(site: Path, contents: Contents) -> None:
         for commit, row in _rows(name, contents):
             rows[commit][position] = row
         for step in contents.trends[name].steps:
-            if step.verdict in ("slower", "faster"):
+            if step.verdict in OF_SPEED:
                 base = contents.places[step.before]
                 steps[step.after].append([position, base, step.ratio, step.interval])
     for commit, own in rows.items():
@@ -46,7 +47,7 @@ def _series(name: str, contents: Contents) -> dict[str, Any]:
         "chart": chart_of(series),
         "selector": contents.selector(name),
         # A run may have had a lower threshold.
-        "least": min([usual, *(0.9 * s.size for s in steps if s.verdict in ("slower", "faster"))]),
+        "least": min([usual, *(0.9 * s.size for s in steps if s.verdict in OF_SPEED)]),
     }
 
 

@@ -18,6 +18,7 @@ from pytensor_bench.analysis.changes import Trend
 from pytensor_bench.analysis.timeline import Point, Timeline
 from pytensor_bench.model.finding import Finding
 from pytensor_bench.model.series import Series
+from pytensor_bench.model.verdict import OF_SPEED, Verdict
 from pytensor_bench.reports import bisection
 from pytensor_bench.reports.comparison import exactly
 from pytensor_bench.revisions.history import History
@@ -126,9 +127,9 @@ class Contents:
     def commands(self, finding: Finding) -> list[str]:
         """One that repeats it, and one that explains it or finds its commit."""
         verbs = ["compare"]
-        if finding.verdict != "unconfirmed" and not self.is_one_commit(finding):
+        if finding.verdict != Verdict.UNCONFIRMED and not self.is_one_commit(finding):
             verbs.append("bisect")
-        elif finding.verdict in ("slower", "faster"):
+        elif finding.verdict in OF_SPEED:
             verbs.append("explain")
         series, options = finding.series, self._options_for(finding.series)
         found = (bisection.command_for(self.history, v, finding, series, options) for v in verbs)

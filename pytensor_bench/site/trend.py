@@ -10,6 +10,7 @@ from pytensor_bench.analysis import overall
 from pytensor_bench.analysis.overall import Step
 from pytensor_bench.measure.backends import BACKENDS
 from pytensor_bench.model.finding import Finding
+from pytensor_bench.model.verdict import Verdict
 from pytensor_bench.site import scripts, templates
 from pytensor_bench.site.contents import Contents
 
@@ -39,7 +40,7 @@ def write(site: Path, contents: Contents) -> bool:
     found = overall.lines(contents.timeline, contents.trends)
     order = [*BACKENDS, *sorted(found.keys() - BACKENDS.keys())]
     confirmed = defaultdict(list)
-    for step in (each for each in contents.steps if each.verdict != "unconfirmed"):
+    for step in (each for each in contents.steps if each.verdict != Verdict.UNCONFIRMED):
         confirmed[overall.line_of(contents.timeline.series[step.series]), step.after].append(step)
     lines, moves = [], defaultdict(list)
     for line in filter(found.get, order):

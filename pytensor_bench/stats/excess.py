@@ -7,6 +7,7 @@ true 2% would read as 3% sooner or later.
 import math
 from dataclasses import replace
 
+from pytensor_bench.model.verdict import Verdict
 from pytensor_bench.stats.pairs import MOST_PAIRS, ROW_ERROR_RATE, Pairs, is_undecided, judge
 
 # Student's half of 1 in 1,000. Thirty nights at the very threshold then stay below 1 in 20.
@@ -15,7 +16,7 @@ _FEWEST_TO_GIVE_UP = 5
 
 
 def is_shown(pairs: Pairs) -> bool:
-    return judge(_excess(pairs)).kind == "slower"
+    return judge(_excess(pairs)).verdict == Verdict.SLOWER
 
 
 def wants_more(pairs: Pairs) -> bool:

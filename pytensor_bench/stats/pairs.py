@@ -6,8 +6,9 @@ docs/method.md gives the reasoning.
 import functools
 import math
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
+from pytensor_bench.model.series import Outcome
+from pytensor_bench.model.verdict import Judgement, Verdict
 from pytensor_bench.stats import estimates
 from pytensor_bench.stats.estimates import Estimate
 
@@ -17,6 +18,8 @@ REPORT_ERROR_RATE = 0.01
 ROW_ERROR_RATE = 0.05
 TIME_THRESHOLD, COUNT_THRESHOLD = 0.03, 0.005
 FEWEST_PAIRS, MOST_PAIRS = 3, 40
+# Where pairs are dear, a series that is shown to be within this needs no more.
+ENOUGH = 1.1
 # A count gains little from more pairs, and each is slow.
 _MOST_PAIRS_OF_COUNTS = 6
 # A series whose estimate is beyond the threshold gets this many times as many.
@@ -26,7 +29,7 @@ _PURSUIT = 5
 _CHANCE_OF_SKEWED_PAIR = 0.25
 # How often, at worst, unchanged code gives a pair that is beyond each ratio in one direction.
 _CHANCE_BEYOND = {25.0: 0.005, 1.5: _CHANCE_OF_SKEWED_PAIR}
-# Two-sided, at each judging. The simulations in tests/verdicts give the rates that follow.
+# Two-sided, at each judging. `scripts/calibrate simulated` gives the rates that follow.
 _UNCHANGED_ERROR_RATE = 0.005
 # That the pairs which count all err the same way, and so hide a change.
 _HIDING_ERROR_RATE = 0.002
@@ -43,6 +46,7 @@ class Pairs:
     across_eras: bool
     # Head over base, one for each pair of processes.
     log_ratios: list[float] = field(default_factory=list)
+    # As stored, the lowest that a command has asked for. Each command judges by its own.
     threshold: float = TIME_THRESHOLD
     # For a count, the standard deviation of a pair, which is known beforehand.
     spread: float | None = None
@@ -51,25 +55,33 @@ class Pairs:
     def estimate(self) -> Estimate:
         return estimates.best(self.log_ratios, self.spread)
 
+    def at(self, threshold: float) -> "Pairs":
+        return self if threshold == self.threshold else replace(self, threshold=threshold)
+
     def goes_on_from(self, other: "Pairs") -> bool:
-        """Whether it is the other set with more pairs added."""
+        """Whether it is the other set with more pairs added, or at a lower threshold."""
         start = self.log_ratios[: len(other.log_ratios)]
-        return len(start) < len(self.log_ratios) and replace(self, log_ratios=start) == other
+        is_same_start = replace(self, log_ratios=start, threshold=other.threshold) == other
+        return is_same_start and self.threshold <= other.threshold and self != other
 
 
-@dataclass(frozen=True)
-class Verdict:
-    # Open needs more pairs. Inconclusive has had all that it will get.
-    kind: Literal["slower", "faster", "unchanged", "inconclusive", "open"]
-    ratio: float | None = None
-    interval: tuple[float, float] | None = None
+def classify(base: Outcome, head: Outcome, pairs: Pairs) -> Judgement:
+    if lack := next((side for side in (base, head) if side.status == "unmeasured"), None):
+        verdict, reason = Verdict.UNMEASURED, lack.reason
+    elif base.status == head.status == "ok":
+        return judge(pairs)
+    elif base.status == "ok":
+        verdict, reason = Verdict.BROKEN, head.reason
+    elif head.status == "ok":
+        verdict, reason = Verdict.FIXED, f"on the base: {base.reason}"
+    elif head.status == "broken":
+        verdict, reason = Verdict.FAILING, f"it did not run on the base either: {head.reason}"
+    else:
+        verdict, reason = Verdict.SKIPPED, head.reason
+    return Judgement(verdict, reason=reason, threshold=pairs.threshold)
 
-    @property
-    def is_change(self) -> bool:
-        return self.kind in ("slower", "faster")
 
-
-def judge(pairs: Pairs) -> Verdict:
+def judge(pairs: Pairs) -> Judgement:
     """It may be asked after every pair: the error rates hold whenever the asking stops."""
     return _judged(tuple(pairs.log_ratios), pairs.error_rate, pairs.threshold, pairs.spread)
 
@@ -77,24 +89,32 @@ def judge(pairs: Pairs) -> Verdict:
 @functools.lru_cache(maxsize=16384)
 def _judged(
     log_ratios: tuple[float, ...], error_rate: float, threshold: float, spread: float | None
-) -> Verdict:
+) -> Judgement:
+    if not log_ratios:
+        return Judgement(Verdict.INCONCLUSIVE, reason="it has no pairs", threshold=threshold)
     pairs = Pairs("", error_rate, False, list(log_ratios), threshold, spread)
-    count = len(pairs.log_ratios)
-    if not count:
-        return Verdict("open")
-    options = estimates.candidates(pairs.log_ratios, pairs.spread)
-    if settled := _alarm(pairs, options) or _large_change(pairs) or _unchanged(pairs, options):
-        return settled
-    estimate = pairs.estimate
-    most = MOST_PAIRS if pairs.spread is None else _MOST_PAIRS_OF_COUNTS
-    if abs(estimate.centre) >= math.log1p(pairs.threshold):
-        most *= _PURSUIT
-    kind: Literal["open", "inconclusive"] = "open" if count < most else "inconclusive"
-    return _verdict(kind, estimate, estimate.margin(_UNCHANGED_ERROR_RATE))
+    options = estimates.candidates(log_ratios, spread)
+    found = _alarm(pairs, options) or _large_change(pairs) or _without_alarm(pairs, options)
+    return replace(found, threshold=threshold)
 
 
 def is_undecided(pairs: Pairs) -> bool:
-    return judge(pairs).kind == "open"
+    """Whether it is inconclusive, and may have more pairs."""
+    if judge(pairs).verdict != Verdict.INCONCLUSIVE:
+        return False
+    most = MOST_PAIRS if pairs.spread is None else _MOST_PAIRS_OF_COUNTS
+    return len(pairs.log_ratios) < most * (_PURSUIT if looks_like_change(pairs) else 1)
+
+
+def is_in_doubt(pairs: Pairs) -> bool:
+    """Whether it is undecided, and looks like a change or has no bound that is `ENOUGH`."""
+    is_loose = (judge(pairs).bound or math.inf) > ENOUGH
+    return is_undecided(pairs) and (is_loose or looks_like_change(pairs))
+
+
+def looks_like_change(pairs: Pairs) -> bool:
+    """Whether the estimate is beyond the threshold."""
+    return bool(pairs.log_ratios) and abs(pairs.estimate.centre) >= math.log1p(pairs.threshold)
 
 
 def weight(pairs: Pairs) -> tuple[bool, bool, int]:
@@ -109,7 +129,7 @@ def fewest_for_alarm(error_rate: float) -> int:
     return next(n for n in range(FEWEST_PAIRS, 99) if _chance_of_fluke(n, 0) <= allowed)
 
 
-def _alarm(pairs: Pairs, options: list[Estimate]) -> Verdict | None:
+def _alarm(pairs: Pairs, options: list[Estimate]) -> Judgement | None:
     count, smallest = len(pairs.log_ratios), math.log1p(pairs.threshold)
     if all(abs(each.centre) < smallest for each in options):
         return None
@@ -123,10 +143,10 @@ def _alarm(pairs: Pairs, options: list[Estimate]) -> Verdict | None:
     margin = estimate.margin(share)
     if abs(estimate.centre) < smallest or abs(estimate.centre) <= margin:
         return None
-    return _verdict("slower" if estimate.centre > 0 else "faster", estimate, margin)
+    return _judgement(_direction(estimate.centre), estimate, margin)
 
 
-def _large_change(pairs: Pairs) -> Verdict | None:
+def _large_change(pairs: Pairs) -> Judgement | None:
     """Every pair is further out than noise explains, however little they agree on the size.
 
     Student's interval alone would widen as a slowdown got worse in some of the pairs.
@@ -141,20 +161,25 @@ def _large_change(pairs: Pairs) -> Verdict | None:
             size, margin = abs(estimate.centre), estimate.margin(REPORT_ERROR_RATE)
             ends = max(size - margin, bound), size + min(margin, _WIDEST_MARGIN)
             low, high = sorted(math.exp(sign * end) for end in ends)
-            return Verdict("slower" if sign > 0 else "faster", math.exp(sign * size), (low, high))
+            return Judgement(_direction(sign), math.exp(sign * size), (low, high), bound=high)
     return None
 
 
-def _unchanged(pairs: Pairs, options: list[Estimate]) -> Verdict | None:
-    count = len(pairs.log_ratios)
-    for estimate in sorted(options, key=lambda each: each.margin(_UNCHANGED_ERROR_RATE)):
-        margin = estimate.margin(_UNCHANGED_ERROR_RATE)
-        if abs(estimate.centre) + margin < math.log1p(pairs.threshold) and (
-            pairs.spread is not None
-            or _chance_of_fluke(count, estimate.trimmed) <= _HIDING_ERROR_RATE
-        ):
-            return _verdict("unchanged", estimate, margin)
-    return None
+def _without_alarm(pairs: Pairs, options: list[Estimate]) -> Judgement:
+    """Only an estimate that no fluke is likely to account for can bound the ratio."""
+    count, rate = len(pairs.log_ratios), _UNCHANGED_ERROR_RATE
+    trusted = [
+        each
+        for each in sorted(options, key=lambda each: each.margin(rate))
+        if pairs.spread is not None or _chance_of_fluke(count, each.trimmed) <= _HIDING_ERROR_RATE
+    ]
+    for each in trusted:
+        if abs(each.centre) + each.margin(rate) < math.log1p(pairs.threshold):
+            return _judgement(Verdict.UNCHANGED, each, each.margin(rate))
+    estimate = next(iter(trusted), pairs.estimate)
+    found = _judgement(Verdict.INCONCLUSIVE, estimate, estimate.margin(rate))
+    reason = f"not settled after {count} pair{'' if count == 1 else 's'}"
+    return replace(found, reason=reason, bound=found.bound if trusted else None)
 
 
 def _share_of_asking(earlier: int) -> float:
@@ -172,12 +197,12 @@ def _chance_of_fluke(count: int, trimmed: int) -> float:
     )
 
 
-def _verdict(
-    kind: Literal["slower", "faster", "unchanged", "inconclusive", "open"],
-    estimate: Estimate,
-    margin: float,
-) -> Verdict:
-    centre = estimate.centre
+def _direction(log_ratio: float) -> Verdict:
+    return Verdict.SLOWER if log_ratio > 0 else Verdict.FASTER
+
+
+def _judgement(verdict: Verdict, estimate: Estimate, margin: float) -> Judgement:
     if margin > _WIDEST_MARGIN:
-        return Verdict(kind, math.exp(centre))
-    return Verdict(kind, math.exp(centre), (math.exp(centre - margin), math.exp(centre + margin)))
+        return Judgement(verdict, math.exp(estimate.centre))
+    low, high = math.exp(estimate.centre - margin), math.exp(estimate.centre + margin)
+    return Judgement(verdict, math.exp(estimate.centre), (low, high), bound=high)

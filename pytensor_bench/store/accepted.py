@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pytensor_bench.model.finding import Finding
+from pytensor_bench.model.verdict import Verdict
 from pytensor_bench.revisions.revision import release_version
 from pytensor_bench.system import limits
 from pytensor_bench.system.errors import BenchError
@@ -46,7 +47,7 @@ class Accepted:
 
     def reason(self, finding: Finding, label: Callable[[str], str]) -> str | None:
         """Why it is accepted, if it is. A failure can't be. `label` gives a commit's release."""
-        for each in self.entries if finding.verdict == "slower" else ():
+        for each in self.entries if finding.verdict == Verdict.SLOWER else ():
             version = release_version(each.commit)
             is_named = any(
                 label(commit) == str(version) if version else commit.startswith(each.commit)

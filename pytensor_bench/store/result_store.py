@@ -1,6 +1,7 @@
 """The stored results of one history, as the jobs read and add to them."""
 
 import contextlib
+import math
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
@@ -35,6 +36,19 @@ class ResultStore:
         yield stored.notes
         stored.save_notes()
         self._parsed.pop(record.path, None)
+
+    def lower_thresholds(self, commits: Collection[str], wanted: Mapping[str, float]) -> None:
+        """By series. The site judges by the stored ones, and so shows what a command has found."""
+
+        def too_high(notes: Notes) -> list[tuple[str, str]]:
+            sets = ((base, n, p) for base, own in notes.pairs.items() for n, p in own.items())
+            return [(b, n) for b, n, pairs in sets if pairs.threshold > wanted.get(n, math.inf)]
+
+        for record in self.records():
+            if record.commit in commits and too_high(record.notes):
+                with self.editing(record) as notes:
+                    for base, name in too_high(notes):
+                        notes.pairs[base][name].threshold = wanted[name]
 
     def record_on(self, machine: Mapping[str, str], other: Record) -> Record:
         """That machine's record of the same commit. If it has none, an empty one is made."""

@@ -1,18 +1,24 @@
-"""Messages and progress for the person who waits. All of it goes to standard error."""
+"""Messages and progress, on standard error so that reports can be piped."""
 
 import contextlib
 import re
-import shutil
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from typing import TypeVar
+
+from rich.console import Console
+from rich.file_proxy import FileProxy
+from rich.live import Live
+from rich.text import Text
 
 from pytensor_bench.system.redaction import redacted
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 SECONDS_BETWEEN_PIPED_LINES = 10
-_CLEAR_LINE = "\r\x1b[K"
+
+_Item = TypeVar("_Item")
 
 
 def printable(text: str) -> str:
@@ -21,37 +27,57 @@ def printable(text: str) -> str:
 
 
 def note(message: str) -> None:
-    prefix = _CLEAR_LINE if sys.stderr.isatty() else ""
-    print(prefix + printable(message), file=sys.stderr, flush=True)
+    print(printable(message), file=sys.stderr, flush=True)
 
 
-def status(message: str) -> None:
-    """What is being done now. A display of stages shows it in its own line."""
-    getattr(sys.stderr, "show_status", note)(message)
-
-
-@contextlib.contextmanager
-def showing(line: Callable[[], str]) -> Iterator[None]:
+def showing(line: Callable[[], str]) -> contextlib.AbstractContextManager[object]:
     """Keep a line up to date on a terminal. In a pipe, print it now and then."""
-    is_terminal = sys.stderr.isatty()
-    is_own_line = is_terminal and not hasattr(sys.stderr, "show_status")
-    show = _overwrite if is_own_line else status
-    try:
-        with repeating(lambda: show(line()), 1 if is_terminal else SECONDS_BETWEEN_PIPED_LINES):
-            yield
-    finally:
-        if is_own_line:
-            _overwrite("")
+    if isinstance(sys.stderr, FileProxy):
+        # An outer job has the line.
+        return contextlib.nullcontext()
+    if not sys.stderr.isatty():
+        return _now_and_then(line)
+    return Live(
+        console=Console(file=sys.stderr, soft_wrap=True),
+        get_renderable=lambda: Text(printable(line()), no_wrap=True, overflow="ellipsis"),
+        refresh_per_second=1,
+        transient=True,
+        redirect_stdout=False,
+    )
+
+
+def track(items: Collection[_Item], title: str) -> Iterator[_Item]:
+    """Each item, while a line says how many are done."""
+    done, started = 0, time.monotonic()
+    with showing(lambda: f"{title}: {at_this_pace(done, len(items), started)}"):
+        for item in items:
+            yield item
+            done += 1
+
+
+def at_this_pace(done: int, total: int, started: float) -> str:
+    left = (time.monotonic() - started) * (total - done) / done if done else None
+    return so_far(done, total, left)
+
+
+def so_far(done: int, total: int, seconds_left: float | None) -> str:
+    left = f", about {duration(seconds_left)} left" if seconds_left else ""
+    return f"{done:,} of {total:,} done{left}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
 @contextlib.contextmanager
-def repeating(action: Callable[[], None], seconds: float) -> Iterator[None]:
-    """In another thread, which has ended when the block has."""
+def _now_and_then(line: Callable[[], str]) -> Iterator[None]:
     over = threading.Event()
 
     def repeat() -> None:
-        while not over.wait(seconds):
-            action()
+        while not over.wait(SECONDS_BETWEEN_PIPED_LINES):
+            note(line())
 
     thread = threading.Thread(target=repeat, daemon=True)
     thread.start()
@@ -60,47 +86,3 @@ def repeating(action: Callable[[], None], seconds: float) -> Iterator[None]:
     finally:
         over.set()
         thread.join()
-
-
-def _overwrite(line: str, end: str = "") -> None:
-    width = shutil.get_terminal_size().columns - 1
-    print(_CLEAR_LINE + printable(line)[:width], end=end, file=sys.stderr, flush=True)
-
-
-def so_far(done: int, total: int, seconds_left: float | None) -> str:
-    return f"{done:,} of {total:,} done" + (
-        f", about {duration(seconds_left)} left" if seconds_left else ""
-    )
-
-
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{seconds:.0f} s"
-    if seconds < 5400:
-        return f"{seconds / 60:.0f} min"
-    return f"{seconds / 3600:.1f} h"
-
-
-class Progress:
-    """One line that updates on a terminal, and a line for each step in a pipe."""
-
-    def __init__(self, total: int) -> None:
-        self._total = total
-        self._done = 0
-        self._first_ended = 0.0
-
-    def step(self, label: str) -> None:
-        self._done += 1
-        if hasattr(sys.stderr, "show_status"):
-            return status(label)
-        line = f"[{self._done}/{self._total}"
-        # The first step also builds and compiles what the others share, so it sets no pace.
-        if self._done == 1:
-            self._first_ended = time.monotonic()
-        elif self._done < self._total:
-            pace = (time.monotonic() - self._first_ended) / (self._done - 1)
-            line += f", about {duration(pace * (self._total - self._done))} left"
-        if sys.stderr.isatty():
-            _overwrite(f"{line}] {label}", "\n" if self._done == self._total else "")
-        else:
-            note(f"{line}] {label}")

@@ -77,4 +77,4 @@ def _wait(is_over: Callable[[], bool]) -> None:
         time.sleep(_POLL_SECONDS)
         polls += 1
         if polls == round(_QUIET_SECONDS / _POLL_SECONDS):
-            console.status("Waiting for a core that another command is using")
+            console.note("Waiting for a core that another command is using")

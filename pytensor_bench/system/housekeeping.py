@@ -33,7 +33,7 @@ FILES = {
     "headers": ("precompiled C headers", 1 << 30),
     "signatures": ("what each series runs on each revision", 1 << 30),
     "logs": ("logs of failures", 200 << 20),
-    "searches": ("unfinished searches", 50 << 20),
+    "pairs": ("pairs that need not be made again", 200 << 20),
 }
 # What we name those files, or the folders that hold them. Nothing else there is ours to delete.
 _OWN_NAME = re.compile(

@@ -26,6 +26,7 @@ def culprits(lab: Laboratory, trials: int, percent: float, with_asv: bool) -> It
         ours.stop(f"{outcome} {[round(change['ratio'], 3) for change in changes]}")
         found[outcome] += 1
         if with_asv:
+            lab.forget()
             stock.start()
             done = lab.run("asv", "find", "--skip-save", f"{good}^..{bad}", exactly(SHORT_C)[1])
             answer = re.search(r"Greatest regression found: (\w+)", done.stdout)

@@ -100,8 +100,9 @@ def continuous(
     for _ in range(trials):
         watch.start()
         arguments = ["continuous", "--factor", "1.03", *selecting(names), lab.base, head]
+        lab.forget()
         output = lab.run("asv", *arguments).stdout
-        if not re.search("CHANGED|PERFORMANCE|not settled|was judged", output):
+        if not re.search("CHANGED|PERFORMANCE|not settled|not ruled out", output):
             raise RuntimeError(f"asv continuous gave no verdict:\n{output}")
         marked = re.findall(r"^\| ([-+]) .*\| (\S+) +\|$", output, re.MULTILINE)
         slower.update(name for sign, name in marked if sign == "+")

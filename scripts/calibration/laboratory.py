@@ -5,6 +5,7 @@ import contextlib
 import json
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -45,9 +46,7 @@ class Laboratory:
         self._add_hook()
         # Everything is measured against this, which has the loop and takes no step in it.
         self.base = self.slowed({}, "Add a loop that wastes nothing")
-        self.workspace = folder / "bench"
-        with contextlib.redirect_stdout(None):
-            init(self.workspace, str(self.upstream.path))
+        self.forget()
 
     def slowed(self, steps: Mapping[str, int], subject: str) -> str:
         """Commit a copy whose `Function.__call__` takes that many idle steps for each series."""
@@ -64,8 +63,14 @@ class Laboratory:
         return {series: steps[series] / (rows[series]["ratio"] - 1) for series in steps}
 
     def compare(self, head: str, series: Iterable[str], *options: str) -> dict[str, Any]:
-        report = self.bench("compare", self.base, head, *selecting(series), *options)
+        report = self.bench("compare", self.base, head, *selecting(series), *options, "--fresh")
         return {row["benchmark"]: row for row in report["results"]}
+
+    def forget(self) -> None:
+        """Move to a new workspace, so that the next command can reuse no pair."""
+        self.workspace = Path(tempfile.mkdtemp(dir=self.upstream.path.parent))
+        with contextlib.redirect_stdout(None):
+            init(self.workspace, str(self.upstream.path))
 
     def bench(self, *arguments: str) -> Any:
         """Run our command as a user would, and return its JSON report."""

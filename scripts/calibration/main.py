@@ -11,10 +11,9 @@ from pytensor_bench.cli.arguments import positive
 from pytensor_bench.reports.document import Table, as_text
 from pytensor_bench.system import console
 from pytensor_bench.system.errors import BenchError
-from scripts.calibration import bisecting, comparing, nights, steadiness
+from scripts.calibration import bisecting, comparing, nights, reports, steadiness
 from scripts.calibration.comparing import Row
 from scripts.calibration.laboratory import Laboratory
-from scripts.calibration.simulation import whole_grid
 
 _CASES: dict[str, Callable[[Laboratory, argparse.Namespace], Iterator[Row]]] = {
     "quiet": lambda lab, a: comparing.false_alarms(lab, a.trials, under_load=False),
@@ -31,7 +30,7 @@ _CASES: dict[str, Callable[[Laboratory, argparse.Namespace], Iterator[Row]]] = {
 }
 # These need no copy of PyTensor. Each is given the number of trials.
 _SIMULATED: dict[str, Callable[[int], Iterator[Row]]] = {
-    "simulated": lambda trials: whole_grid(),
+    "simulated": reports.error_rates,
     "nights": lambda trials: nights.slowdowns(),
     "unchanged-years": nights.unchanged_years,
     "eventful-years": nights.eventful_years,

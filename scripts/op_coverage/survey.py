@@ -41,7 +41,6 @@ def of(target: Target, chosen: Sequence[Series]) -> Survey:
     ops = {backend: Share(set(names)) for backend, names in offered["ops"].items()}
     survey = Survey(ops, Share(set(offered["rewrites"])))
     calls = [s for s in chosen if s.role == "backend" and s.library in ops and not s.skip]
-    progress = console.Progress(len(calls))
 
     def note(series: Series, worker: Worker) -> None:
         used = worker.ask("exercised", series.timeout, name=series.name)
@@ -50,11 +49,12 @@ def of(target: Target, chosen: Sequence[Series]) -> Survey:
 
     def work(backend: str) -> None:
         with WorkerPool(target) as pool:
-            for series in (each for each in calls if each.library == backend):
+            for series in console.track(
+                [each for each in calls if each.library == backend], backend
+            ):
                 outcome = pool.attempt(series, partial(note, series))
                 if outcome.status in ("broken", "unmeasured"):
                     survey.failures[series.name] = str(outcome.reason)
-                progress.step(series.name)
 
     with ThreadPoolExecutor() as threads:
         list(threads.map(work, ops))

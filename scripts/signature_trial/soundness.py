@@ -5,7 +5,6 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from packaging.version import Version
@@ -13,12 +12,16 @@ from packaging.version import Version
 from pytensor_bench.cli.options import Options
 from pytensor_bench.environments import eras
 from pytensor_bench.environments.installs import ensure_install
-from pytensor_bench.measure import catalogue, pairing
+from pytensor_bench.measure import catalogue
+from pytensor_bench.measure.processes import Processes
+from pytensor_bench.measure.question import Goal, Question
+from pytensor_bench.measure.scheduler import Limit
 from pytensor_bench.measure.target import Sources, Target
 from pytensor_bench.model.series import Series
 from pytensor_bench.revisions.revision import Release
 from pytensor_bench.signatures import affected
 from pytensor_bench.signatures.signer import Signer
+from pytensor_bench.store.journal import scheduled
 from pytensor_bench.system import bundle, cache
 from pytensor_bench.system.units import change, first_of
 from scripts.signature_trial import edits
@@ -26,6 +29,7 @@ from scripts.upstream import Upstream
 
 # What was measured, the figure, the target, and whether it is met.
 Row = tuple[str, str, str, bool]
+_ONE_PAIR = Goal(lambda pairs: not pairs.log_ratios, lambda pairs: not pairs.log_ratios)
 _SLOWER = 1.05
 _WORKLOAD = """
 import numpy as np
@@ -117,10 +121,9 @@ def new_cache(folder: Path) -> Path:
 
 def _row(title: str, base: Target, head: Target, series: Series) -> Row:
     found = differences_of(base, head, series)
-    [comparison] = pairing.new_comparisons([series], base, head, False, None)
-    comparison = replace(comparison, wants_more=lambda pairs: not pairs.log_ratios)
-    pairing.settle([comparison], pairing.Budget(), is_quiet=True)
-    row = comparison.row
+    with scheduled(Processes(), Path.cwd(), Limit(), is_fresh=True) as scheduler:
+        [paired] = scheduler.ask([Question(series, base, head, goal=_ONE_PAIR)])
+    row = paired.judgement
     figure = f"{change(row.ratio) or row.reason}; {found or 'IDENTICAL'}"
     return title, figure, "slower, and differs", bool(found) and (row.ratio or 0) > _SLOWER
 

@@ -2,14 +2,12 @@
 
 import math
 import random
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 
-from pytensor_bench.measure.checkpoint import Checkpoint
-from pytensor_bench.measure.commit_range import Point
-from pytensor_bench.measure.measurer import Measurer
-from pytensor_bench.measure.pairing import Budget, Comparison
-from pytensor_bench.model.series import Outcome, Series
+from pytensor_bench.measure.question import Answer, At, Observation, Question, Side, Taken
+from pytensor_bench.model.series import OK, NoBuild, Outcome, Series
+from pytensor_bench.model.signature import Signature
 from scripts.simulation.repository import Repository
 
 # The log of one process's speed. A pair reads the difference of two.
@@ -19,26 +17,56 @@ PROCESSES: dict[str, Callable[[random.Random], float]] = {
     "outlying": lambda rng: rng.uniform(0, 0.33) if rng.random() < 0.05 else rng.gauss(0, 0.01),
     "bimodal": lambda rng: rng.choice([0, 0.2]) + rng.gauss(0, 0.002),
 }
-_OK, _CRASHED = Outcome("ok"), Outcome("broken", "it crashed")
+_CRASHED, _UNBUILDABLE = Outcome("broken", "it crashed"), NoBuild("broken", "it does not build")
+# What a side takes: preparing, and then checks, warming up and turns.
+_SECONDS_TO_PREPARE, _CALLS_OF_A_SIDE = 0.25, 6
 
 
-class _Target(NamedTuple):
-    label: str
-    era: str = "the era"
-
-
-class Machine(Measurer):
-    """A series does the piece of work that its `workload` names."""
+class Machine:
+    """An executor with a clock of its own. A series does the work that its `workload` names."""
 
     def __init__(
         self, repository: Repository, seed: object = 0, process: str = "quiet", flakes: float = 0
     ) -> None:
-        self.history = self.repository = repository
-        self.rng, self._process, self.flakes = random.Random(str(seed)), PROCESSES[process], flakes
+        self.repository, self.flakes = repository, flakes
+        self.rng, self.process = random.Random(str(seed)), PROCESSES[process]
         self.name, self.pairs_made, self.has_flaked = "runner", 0, False
-        # For tests: after this many pairs the time is up, and these next processes flake.
-        self.most_pairs = math.inf
+        # The seconds that have passed, those of a call on the first commit, and those of a compile.
+        self.clock, self.call, self.compiling = 0.0, 1e-6, 0.0
+        # For tests: these next observations flake, and these commits don't install.
         self.flaky_commits: list[str] = []
+        self.unbuildable: set[str] = set()
+        self._compiled: set[tuple[str, str]] = set()
+
+    def now(self) -> float:
+        return self.clock
+
+    def observe(
+        self,
+        costs: Mapping[Question, float],
+        keep: Callable[[Question, Observation], None],
+        may_start: Callable[[], bool],
+        title: Callable[[], str] | None,
+    ) -> None:
+        for question in filter(lambda _: may_start(), costs):
+            started, series = self.clock, question.series
+            base = self._taken(series, question.base) if question.base else Taken()
+            head = self._taken(series, question.head)
+            self.pairs_made += bool(base.samples and head.samples)
+            keep(question, Observation(base, head, self.clock - started, self.clock - started))
+
+    def line(self, commits: list[str]) -> list[At]:
+        return list(map(At, commits))
+
+    def differing(self, question: Question) -> set[str]:
+        return set()
+
+    def of(self, side: At, chosen: Sequence[Series]) -> dict[str, Signature]:
+        """Signatures. Any effect changes the code, even one of 1."""
+        behind, effects = self.repository.behind(side.commit), self.repository.effects
+        codes = {s.name: str([c for c in behind if s.workload in effects[c]]) for s in chosen}
+        found = {name: Signature({"runtime": {"call": code}}, code) for name, code in codes.items()}
+        return {} if side.commit in self.unbuildable else found
 
     def time(self, series: Series, commit: str) -> tuple[Outcome, float]:
         """In one new process."""
@@ -46,49 +74,43 @@ class Machine(Measurer):
         if commit in self.flaky_commits:
             self.flaky_commits.remove(commit)
             is_broken = not is_broken
-        if self.rng.random() < self.flakes:
+        if self.flakes and self.rng.random() < self.flakes:
             is_broken = self.has_flaked = True
-        return _CRASHED if is_broken else _OK, log + self._process(self.rng)
+        return _CRASHED if is_broken else OK, log + self.process(self.rng)
 
-    def points(self, commits: list[str]) -> list[Point]:
-        return [Point(commit, None) for commit in commits]
-
-    def target(self, commit: str, era: object = None) -> Any:
-        return _Target(commit)
-
-    def sides(self, base: str, head: str) -> tuple[Any, Any]:
-        return self.target(base), self.target(head)
-
-    def settle(
-        self,
-        comparisons: Sequence[Comparison],
-        budget: Budget,
-        after_each_round: Callable[[], None],
-        is_quiet: bool = False,
-    ) -> dict[Any, dict[str, str]]:
-        for each in comparisons:
-            while self.pairs_made < self.most_pairs and each.is_open:
-                base, head = (self.time(each.series, s.label) for s in (each.base, each.head))
-                each.outcomes = base[0], head[0]
-                if each.runs_on_both:
-                    each.samples.append(([math.exp(base[1])], [math.exp(head[1])]))
-                    each.pairs.log_ratios.append(round(head[1] - base[1], 5))
-                    self.pairs_made += 1
-        return {}
-
-    def outcome(self, target: Any, series: Series) -> Outcome:
-        return self.time(series, target.label)[0]
-
-    def beside_direct(self, commit: str, members: Sequence[Series]) -> dict[Series, float]:
-        return {}
-
-    def checkpoint(self, first: str, last: str) -> Checkpoint:
-        return _Forgetful()
+    def _taken(self, series: Series, side: Side) -> Taken:
+        assert isinstance(side, At)
+        if side.commit in self.unbuildable:
+            return Taken(_UNBUILDABLE)
+        outcome, log = self.time(series, side.commit)
+        seconds, is_cold = (
+            self.call * math.exp(log),
+            (series.name, side.commit) not in self._compiled,
+        )
+        self._compiled.add((series.name, side.commit))
+        self.clock += is_cold * self.compiling + _SECONDS_TO_PREPARE + _CALLS_OF_A_SIDE * seconds
+        return Taken(outcome, [seconds] * (outcome == OK))
 
 
-class _Forgetful(Checkpoint):
+class MemoryJournal:
     def __init__(self) -> None:
-        self._pairs = {}
+        self._kept: dict[object, Answer] = {}
 
-    def discard(self) -> None:
-        self._pairs.clear()
+    def recall(self, blanks: Sequence[Answer]) -> list[Answer]:
+        kept = ((each, self._kept.get(_key(each.question), each)) for each in blanks)
+        return [
+            Answer(blank.question, old.pairs.at(blank.pairs.threshold), list(old.observations))
+            for blank, old in kept
+        ]
+
+    def keep(self, answers: Collection[Answer]) -> None:
+        self.forget(each.question for each in answers)
+        self._kept |= {_key(a.question): replace(a) for a in answers if a.question.base and a.runs}
+
+    def forget(self, questions: Iterable[Question]) -> None:
+        for question in questions:
+            self._kept.pop(_key(question), None)
+
+
+def _key(question: Question) -> object:
+    return question.series, question.base, question.head, question.aim

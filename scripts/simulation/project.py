@@ -1,24 +1,29 @@
-"""The commands `watch` and `run` on a made-up repository, machine and store."""
+"""The commands' plans, through the real scheduler, on a made-up repository, machine and store."""
 
 import contextlib
 import functools
 import io
 import itertools
-import math
-from collections.abc import Sequence
+import statistics
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from pytensor_bench.analysis.timeline import Timeline
+from pytensor_bench.measure.question import At, Observation
+from pytensor_bench.measure.scheduler import Limit, Scheduler
+from pytensor_bench.model.coverage import Coverage, exit_code
 from pytensor_bench.model.finding import Finding
-from pytensor_bench.model.series import Series
-from pytensor_bench.plans.bisector import Bisection, Bisector
-from pytensor_bench.plans.confirm import Confirmer
+from pytensor_bench.model.series import NoBuild, Series
+from pytensor_bench.plans import run
+from pytensor_bench.plans.bisect import Bisection, Bisector
+from pytensor_bench.plans.compare import Row, compare
 from pytensor_bench.plans.job import Job
 from pytensor_bench.plans.watch import Watch, review, update_alerts
 from pytensor_bench.store import listing
 from pytensor_bench.store.accepted import Accepted
+from pytensor_bench.store.evidence import Results
 from pytensor_bench.store.watch_state import Alert
-from scripts.simulation.machine import Machine
+from scripts.simulation.machine import Machine, MemoryJournal
 from scripts.simulation.repository import Repository
 from scripts.simulation.store import MemoryStore
 
@@ -35,7 +40,14 @@ class Project:
         self.accepted = Accepted()
         # The tips of branches that come before the watched one in the config.
         self.other_tips: list[str] = []
-        self.deadline = math.inf
+        # The options of the next command.
+        self.budget: float | None = None
+        self.threshold: float | None = None
+        self.only_affected = False
+        # Without one, each command starts with an empty one, as on a hosted runner.
+        self.journal: MemoryJournal | None = None
+        # What the last command has left open, and why the last watch failed.
+        self.coverage = Coverage()
         self.failure: str | None = None
         self._clock = itertools.count(1)
 
@@ -51,10 +63,8 @@ class Project:
 
     def measure(self, store: MemoryStore, works: Sequence[str], shards: int = 1) -> None:
         """One shard's part of a night."""
-        job, measure = self._job(store, works, shards), functools.partial(self._raw, store)
-        watch = Watch(job, self.repository.tip, measure, _causes, self.deadline, self.accepted)
-        with contextlib.redirect_stderr(io.StringIO()):
-            self.failure = watch.run()
+        with self.job(store, works, shards) as job:
+            self.failure = Watch(job, self.repository.tip, _causes, self.accepted).run()
 
     def conclude(
         self, store: MemoryStore, works: Sequence[str] = ()
@@ -67,32 +77,60 @@ class Project:
         store.save_watch_state(replace(reviewed.state, ran=now, tip=self.repository.tip))
         return changed
 
-    def run(self, commits: Sequence[str], pairs: bool = True) -> None:
-        """Without pairs, it is stock `asv run`."""
-        job = self._job(self.store, list(self.series))
-        for commit in commits:
-            self._raw(self.store, commit, job.chosen, math.inf)
-        if pairs:
-            confirmer = Confirmer(job, set(commits), math.inf)
-            with contextlib.redirect_stderr(io.StringIO()):
-                confirmer.judge_steps()
-                confirmer.tie_to_anchors()
+    def run(self, commits: Sequence[str], pairs: bool = True) -> int:
+        """Return the exit code. Without pairs, it is like stock `asv run`."""
+        with self.job(self.store, list(self.series)) as job:
+            run.measure(job, commits)
+            if pairs:
+                run.confirm(job, commits)
+            verdicts, self.coverage = run.conclusion(job, commits, pairs)
+        return exit_code(verdicts, self.coverage.complaint())
+
+    def compare(self, base: str, head: str, stores: bool = False) -> tuple[list[Row], int]:
+        """With the exit code. If it stores its pairs in the results, it is `asv continuous`."""
+        scheduler, sides = self._scheduler(1), (At(base), At(head))
+        if stores:
+            scheduler.evidence = self._results(self.store, scheduler)
+        with contextlib.redirect_stderr(io.StringIO()):
+            rows, self.coverage = compare(scheduler, [*self.series.values()], sides, self.threshold)
+        return rows, exit_code((row.judgement.verdict for row in rows), self.coverage.complaint())
 
     def timeline(self, store: MemoryStore) -> Timeline:
         ancestry = self.repository.ancestry([*self.other_tips, self.repository.tip])
         return Timeline(ancestry, store.records(), store.series())
 
-    def _job(self, store: MemoryStore, works: Sequence[str], shards: int = 1) -> Job:
+    @contextlib.contextmanager
+    def job(self, store: MemoryStore, works: Sequence[str], shards: int = 1) -> Iterator[Job]:
         store.list_benchmarks(list(self.series.values()), self._now())
         ancestry = self.repository.ancestry([*self.other_tips, self.repository.tip])
-        chosen, facts = [self.series[work] for work in works], {"machine": self.machine.name}
-        return Job(store, ancestry, self.machine, chosen, None, shards, facts)
+        scheduler, chosen = self._scheduler(shards), [self.series[work] for work in works]
+        results = scheduler.evidence = self._results(store, scheduler)
+        code = self.machine if self.only_affected else None
+        with contextlib.redirect_stderr(io.StringIO()):
+            yield Job(
+                results,
+                scheduler,
+                self.repository,
+                ancestry,
+                lambda _: 0,
+                chosen,
+                self.threshold,
+                code,
+            )
 
-    def _raw(self, store: MemoryStore, commit: str, chosen: Sequence[Series], _: float) -> None:
-        times = {series: self.machine.time(series, commit) for series in chosen}
-        values = {series: (outcome, math.exp(log)) for series, (outcome, log) in times.items()}
-        if values:
-            store.add(self.machine.name, commit, values, next(self._clock))
+    def _scheduler(self, shards: int) -> Scheduler:
+        limit = Limit.of(self.budget, self.threshold)
+        return Scheduler(self.machine, self.journal or MemoryJournal(), limit, shards)
+
+    def _results(self, store: MemoryStore, scheduler: Scheduler) -> Results:
+        keep = functools.partial(self._keep, store)
+        return Results(store, {"machine": self.machine.name}, keep, scheduler.evidence)
+
+    def _keep(self, store: MemoryStore, commit: str, seen: Mapping[Series, Observation]) -> None:
+        heads = {series: each.head for series, each in seen.items()}
+        values = {s: (h.outcome, statistics.median(h.samples or [0])) for s, h in heads.items()}
+        era = None if any(isinstance(h.outcome, NoBuild) for h in heads.values()) else "the era"
+        store.add(self.machine.name, commit, values, next(self._clock), era)
 
     def _now(self) -> str:
         return f"{next(self._clock):09}"

@@ -32,7 +32,12 @@ class MemoryStore(ResultStore):
         return other
 
     def add(
-        self, machine: str, commit: str, values: Mapping[Series, tuple[Outcome, float]], now: int
+        self,
+        machine: str,
+        commit: str,
+        values: Mapping[Series, tuple[Outcome, float]],
+        now: int,
+        era: str | None = "the era",
     ) -> None:
         """As asv's runner does."""
         path = Path(machine, commit)
@@ -46,7 +51,7 @@ class MemoryStore(ResultStore):
             "result_columns": _COLUMNS,
             "results": (before or {}).get("results", {}) | rows,
         }
-        new = Notes("the era", outcomes={s.name: outcome for s, (outcome, _) in values.items()})
+        new = Notes(era, outcomes={s.name: outcome for s, (outcome, _) in values.items()})
         self._write(path, notes_after_measuring(before, document, new, path).added_to(document))
 
     def list_benchmarks(self, listed: list[Series], now: str) -> None:

@@ -160,7 +160,7 @@ def test_asv_continuous_sees_it_and_keeps_its_pairs(new_shell, history):
     done = shell.asv("continuous", "-b", SELECTION, history.mended, history.slow)
     assert (done.returncode, "PERFORMANCE DECREASED" in done.stdout) == (1, True)
     [pairs] = stored(shell)[history.slow].notes.pairs[history.mended].values()
-    assert (judge(pairs).kind, pairs.threshold) == ("slower", 0.03)
+    assert (judge(pairs).verdict, pairs.threshold) == ("slower", 0.03)
 
 
 @pytest.mark.slow

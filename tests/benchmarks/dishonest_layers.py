@@ -6,7 +6,7 @@ import numpy as np
 
 from .dispatch import array_function, fuser
 from .harness import torch
-from .harness.dispatch import Calls, private, require
+from .harness.sources.dispatch import Calls, private, require
 
 
 class NeverFused(fuser.Fuser):

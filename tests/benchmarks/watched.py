@@ -4,7 +4,8 @@ import os
 from pathlib import Path
 
 from . import lifecycle, overhead
-from .harness import pytensor, stages
+from .harness import pytensor
+from .harness.sources import stages
 
 
 def _entries():

@@ -8,8 +8,6 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 
-from pytensor_bench.cli.options import Options
-from pytensor_bench.measure.checkpoint import Checkpoint
 from scripts.upstream import EXECUTOR, SLOWDOWN, Upstream
 
 pytestmark = pytest.mark.slow
@@ -101,12 +99,9 @@ def test_a_branch_that_has_merged_main_is_blamed_only_for_its_own_change(shell, 
     assert [change["commits"] for change in done.data["changes"]] == [[guilty, merge]]
 
 
-def test_ends_that_the_budget_leaves_unsettled_are_a_job_not_done(shell, history, monkeypatch):
-    # Each run of this test would otherwise leave one more pair for the next.
-    monkeypatch.chdir(shell.folder)
-    Checkpoint(history.good, history.slow, str(Options().sources())).discard()
+def test_ends_that_the_budget_leaves_unsettled_are_a_job_not_done(shell, history):
     done = shell.report("bisect", f"{history.good}..{history.slow}", *ONE, "--budget", "0.1")
-    assert (done.returncode, "look like a change" in done.stderr) == (2, True)
+    assert (done.returncode, "The time is up" in done.stderr) == (2, True)
 
 
 def test_a_flat_range_names_nobody(shell, history):

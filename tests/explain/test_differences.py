@@ -4,9 +4,9 @@ from collections import Counter
 from pytensor_bench.explain.differences import differences
 from pytensor_bench.explain.evidence import Evidence, Side
 from pytensor_bench.explain.profiles import Function, stacks
+from pytensor_bench.model.verdict import Judgement
 from pytensor_bench.reports.document import as_text
 from pytensor_bench.reports.explanation import details
-from pytensor_bench.stats.rows import Row
 
 
 def function(own, file="a.py", **callees):
@@ -18,7 +18,7 @@ def found(before, after, verdict="slower"):
         Side(label, seconds=sum(each.own for each in profile.values()), profile=profile)
         for label, profile in (("old", before), ("new", after))
     ]
-    return differences(Evidence(None, Row(verdict), *sides))
+    return differences(Evidence(None, Judgement(verdict), *sides))
 
 
 BEFORE = {"call": function(1, kernel=5), "kernel": function(5)}
@@ -57,15 +57,15 @@ def test_a_recursive_function_makes_a_finite_flame_graph_no_wider_than_its_calle
 def test_a_wrapper_too_small_to_tell_beside_its_kernel_gets_no_time_and_no_blame():
     base = Side("old", seconds=10e-3, kernel_seconds=9.783e-3, split_margin=0.3e-3)
     head = Side("new", seconds=20e-3, kernel_seconds=20e-3, split_margin=0.6e-3)
-    text = as_text(details(Evidence(None, Row("slower"), base, head)))
+    text = as_text(details(Evidence(None, Judgement("slower"), base, head)))
     assert re.search(r"wrapper +too small to tell +too small to tell *$", text, re.M)
     assert "+10.2 ms" in text
     head = Side("new", seconds=10.4e-3, kernel_seconds=9.8e-3, split_margin=0.3e-3)
-    assert differences(Evidence(None, Row("slower"), base, head)) == []
+    assert differences(Evidence(None, Judgement("slower"), base, head)) == []
 
 
 def test_no_difference_is_printed_where_no_change_is_confirmed():
     after = BEFORE | {"kernel": function(5.2)}
     sides = Side("old", seconds=6, profile=BEFORE), Side("new", seconds=6.2, profile=after)
-    assert "+" not in as_text(details(Evidence(None, Row("inconclusive"), *sides)))
-    assert "+200 ms" in as_text(details(Evidence(None, Row("slower"), *sides)))
+    assert "+" not in as_text(details(Evidence(None, Judgement("inconclusive"), *sides)))
+    assert "+200 ms" in as_text(details(Evidence(None, Judgement("slower"), *sides)))

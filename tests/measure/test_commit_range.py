@@ -10,9 +10,7 @@ def eras(tmp_path_factory):
 
     def along(first, last):
         commits = [history.commit(first), *history.commits(f"{first}..{last}")]
-        return [
-            (history.label(p.commit), p.era.name) for p in commit_range.points(history, commits)
-        ]
+        return [(history.label(p.commit), p.era.name) for p in commit_range.line(history, commits)]
 
     return along
 

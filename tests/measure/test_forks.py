@@ -2,22 +2,21 @@
 
 import sys
 import threading
-from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from pytensor_bench.measure.rounds import _parents_of
 
 from pytensor_bench.cli.options import Options
-from pytensor_bench.measure import pairing
 from pytensor_bench.measure.catalogue import Selection
 from pytensor_bench.measure.lanes import Lanes
 from pytensor_bench.measure.parents import Parents
-from pytensor_bench.measure.rounds import _parents_of
 from pytensor_bench.measure.worker import BrokenError, UnfitError, Worker
 from pytensor_bench.measure.worker_pool import WorkerPool
 from pytensor_bench.model.series import Series
 from scripts.signature_trial.editing import Edit, append
+from tests.tools import one_pair
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has forks")
 EXP = Selection(patterns=[r"\.Exp\.time_c\(True"])
@@ -63,10 +62,8 @@ def test_a_variable_that_pytensor_sets_for_numba_holds_in_a_pair(edited_release)
     chosen = Selection(patterns=[r"CumulativeSum\.time_numba\(16"]).of(head)
     with Parents() as parents, pytest.raises(UnfitError, match="imported already"):
         parents.enter_context(Worker(head, fork=parents.of(chosen[0], head))).prepare(chosen[0])
-    [comparison] = pairing.new_comparisons(chosen, base, head, False, None)
-    comparison = replace(comparison, wants_more=lambda pairs: not pairs.log_ratios)
-    pairing.settle([comparison], pairing.Budget(), is_quiet=True)
-    assert comparison.runs_on_both and len(comparison.pairs.log_ratios) == 1
+    answer = one_pair(chosen[0], base, head)
+    assert answer.runs and len(answer.pairs.log_ratios) == 1
 
 
 def made_up(libraries):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from pytensor_bench.stats import student
 from pytensor_bench.stats.estimates import median_log_ratio
-from pytensor_bench.stats.pairs import MOST_PAIRS, REPORT_ERROR_RATE, Pairs, judge
+from pytensor_bench.stats.pairs import MOST_PAIRS, REPORT_ERROR_RATE, Pairs, is_undecided, judge
 from scripts.simulation.machine import PROCESSES
 
 
@@ -24,25 +24,25 @@ def test_critical_values_are_those_of_the_tables(error_rate, freedom, tabulated)
 
 def settled(rng, true_ratio, process, rows=10):
     pairs = Pairs("1", REPORT_ERROR_RATE / rows, across_eras=False)
-    while (verdict := judge(pairs)).kind == "open":
+    while is_undecided(pairs):
         pairs.log_ratios.append(
             math.log(true_ratio) + PROCESSES[process](rng) - PROCESSES[process](rng)
         )
     assert len(pairs.log_ratios) <= 5 * MOST_PAIRS
-    return verdict
+    return judge(pairs)
 
 
 @pytest.mark.parametrize("process", ["quiet", "outlying"])
 def test_five_percent_is_found_nineteen_times_in_twenty(process):
     rng = random.Random(1)
-    kinds = Counter(settled(rng, 1.05, process).kind for _ in range(400))
+    kinds = Counter(settled(rng, 1.05, process).verdict for _ in range(400))
     assert kinds["slower"] >= 380
 
 
 @pytest.mark.parametrize("process", ["noisy", "bimodal"])
 def test_what_noise_hides_is_found_or_inconclusive_and_not_unchanged(process):
     rng = random.Random(2)
-    kinds = Counter(settled(rng, 1.05, process).kind for _ in range(200))
+    kinds = Counter(settled(rng, 1.05, process).verdict for _ in range(200))
     assert min(kinds["slower"], kinds["inconclusive"]) > 20
     assert kinds["unchanged"] <= 1
 
@@ -53,13 +53,13 @@ LOGS = st.lists(st.floats(-0.1, 3), min_size=1, max_size=12)
 @given(LOGS, st.floats(0, 12), st.sampled_from([0.01, 0.01 / 400]))
 def test_a_worse_regression_is_never_harder_to_call(logs, worse, error_rate):
     verdicts = [judge(Pairs("1", error_rate, False, [x + by for x in logs])) for by in (0, worse)]
-    assert verdicts[1].kind == "slower" or verdicts[0].kind != "slower"
+    assert verdicts[1].verdict == "slower" or verdicts[0].verdict != "slower"
 
 
 @given(st.lists(st.floats(math.log(2), 15), min_size=10, max_size=10), st.sampled_from([1, -1]))
 def test_ten_pairs_beyond_twofold_decide_however_they_scatter(logs, sign):
     verdict = judge(Pairs("1", 0.01 / 400, False, [sign * x for x in logs]))
-    assert verdict.kind == ("slower" if sign > 0 else "faster")
+    assert verdict.verdict == ("slower" if sign > 0 else "faster")
     assert not verdict.interval or not verdict.interval[0] <= 1 <= verdict.interval[1]
 
 
@@ -74,25 +74,25 @@ def test_intervals_cover_the_truth_wherever_the_pairing_stops(true_ratio, covera
 def test_two_wild_pairs_neither_hide_a_change_nor_fake_one():
     calm = [0.002, -0.004, 0.003, -0.001, 0.0, 0.004, -0.003, 0.001, -0.002, 0.0]
     slower = Pairs("1", 0.005, False, [0.05 + x for x in calm] + [-0.33, -0.3])
-    assert judge(slower).kind == "slower"
-    assert judge(Pairs("1", 0.005, False, [*calm, 0.33, 0.3])).kind == "unchanged"
+    assert judge(slower).verdict == "slower"
+    assert judge(Pairs("1", 0.005, False, [*calm, 0.33, 0.3])).verdict == "unchanged"
 
 
 def test_a_few_pairs_that_agree_by_chance_confirm_nothing_in_a_large_report():
-    assert judge(Pairs("1", 0.05 / 40, False, [0.2, 0.2001, 0.2002, 0.2])).kind == "open"
+    assert judge(Pairs("1", 0.05 / 40, False, [0.2, 0.2001, 0.2002, 0.2])).verdict == "inconclusive"
 
 
 def test_a_real_change_below_the_threshold_is_unchanged():
     logs = [0.02 + x for x in (0.001, -0.001, 0.0, 0.0005, -0.0005)]
-    assert judge(Pairs("1", 0.05, False, logs)).kind == "unchanged"
-    assert judge(Pairs("1", 0.05, False, logs, threshold=0.01)).kind == "slower"
+    assert judge(Pairs("1", 0.05, False, logs)).verdict == "unchanged"
+    assert judge(Pairs("1", 0.05, False, logs, threshold=0.01)).verdict == "slower"
 
 
 @pytest.mark.parametrize(
-    ("log", "kind"), [(0.01, "slower"), (0.0005, "unchanged"), (0.004, "open")]
+    ("log", "kind"), [(0.01, "slower"), (0.0005, "unchanged"), (0.004, "inconclusive")]
 )
 def test_one_pair_of_counts_is_judged_by_their_known_spread(log, kind):
-    assert judge(Pairs("1", 0.005, False, [log], threshold=0.005, spread=0.0015)).kind == kind
+    assert judge(Pairs("1", 0.005, False, [log], threshold=0.005, spread=0.0015)).verdict == kind
 
 
 def test_load_that_falls_on_both_sides_cancels():

@@ -9,17 +9,19 @@ from hypothesis import strategies as st
 
 from pytensor_bench.analysis import changes
 from pytensor_bench.analysis.timeline import Timeline
+from pytensor_bench.measure.question import Answer, At, Question
 from pytensor_bench.model.finding import Finding
 from pytensor_bench.model.series import Outcome, Series
-from pytensor_bench.plans import keep
 from pytensor_bench.stats.pairs import Pairs
 from pytensor_bench.store import listing, machines, records, shards, versions, watch_state
+from pytensor_bench.store.evidence import Results
 from pytensor_bench.store.merge import in_fixed_order, merge
 from pytensor_bench.store.records import CodeChange, Notes, Record, SearchNote
 from pytensor_bench.store.result_store import ResultStore
 from pytensor_bench.store.shards import Manifest, Shard
 from pytensor_bench.store.versions import Versions
 from pytensor_bench.store.watch_state import Alert, WatchState
+from scripts.simulation.machine import MemoryJournal
 
 SERIES = Series("", "", None, "", "backend", "c", None, "seconds", "1", 1, None, True)
 
@@ -176,12 +178,13 @@ def test_six_pairs_that_confirm_a_slowdown_outlive_nine_others(made, tmp_path):
     assert [step.verdict for step in changes.trends(made.timeline())[name].steps] == ["slower"]
 
 
-def test_asvs_commands_add_their_pairs_and_replace_none(made):
+def test_kept_pairs_replace_only_those_that_they_go_on_from(made):
     name, (base, head) = "a.B.time_c", made.commits[:2]
     path = made.store(1, {name: lambda _: 1})
-    for across_eras, log_ratios in ((False, [0.1]), (False, [0.2]), (True, [0.3])):
-        new = {listing.described(name, "1"): Pairs("1", 0.005, across_eras, log_ratios)}
-        keep.add_pairs(made.results, "made-up", base, head, new)
+    results = Results(ResultStore(made.results), {"machine": "made-up"}, None, MemoryJournal())
+    question = Question(listing.described(name, "1"), At(base), At(head))
+    for across_eras, log_ratios in ((False, [0.1]), (False, [0.1, 0.2]), (True, [0.3])):
+        results.keep([Answer(question, Pairs("1", 0.005, across_eras, log_ratios))])
     kept = Record.read(path).notes.all_pairs(base, name)
     assert [each.log_ratios for each in kept] == [[0.1, 0.2], [0.3]]
 

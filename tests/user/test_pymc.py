@@ -1,16 +1,21 @@
 """Real PyMC, on real releases."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
-from pytensor_bench.measure import pairing, pymc_sides
+from pytensor_bench.measure import pymc_sides
 from pytensor_bench.measure.catalogue import Selection
 from pytensor_bench.measure.checks import check
+from pytensor_bench.measure.question import Observation, Taken
 from pytensor_bench.measure.turns import Participant, take_turns
 from pytensor_bench.measure.worker_pool import WorkerPool
+from pytensor_bench.model.coverage import Coverage
+from pytensor_bench.plans.compare import Row
 from pytensor_bench.reports.comparison import data_of
 from pytensor_bench.system import bundle
+from tests.tools import one_pair
 
 pytestmark = pytest.mark.slow
 
@@ -85,12 +90,10 @@ def test_a_model_that_fails_on_the_other_sides_pymc_gets_its_own(on_release, tmp
     picky = MODEL + "import pytensor\nassert pm.__version__[2] == pytensor.__version__[2]\n"
     series, sides = placed(on_release, tmp_path, "3.0.7", "3.1.2", source=picky)
     assert not pymc_sides.differ(series, *pymc_sides.for_pair(series, *sides))
-    [comparison] = pairing.new_comparisons([series], *sides, False, None)
-    comparison.wants_more = lambda pairs: not pairs.log_ratios
-    pairing.settle([comparison], pairing.Budget())
-    assert comparison.runs_on_both and comparison.pairs.across_eras
-    shared = {side: {"pymc": "6.0.1"} for side in sides}
-    data = data_of([comparison], shared, [], 0)
+    answer = one_pair(series, *sides)
+    assert answer.runs and answer.pairs.across_eras
+    shared = replace(answer, observations=[Observation(*[Taken(versions={"pymc": "6.0.1"})] * 2)])
+    data = data_of(*sides, [Row(each, each.judgement) for each in (answer, shared)], Coverage(), [])
     assert [data[side]["versions"]["pymc"] for side in ("base", "head")] == ["6.0.1", "6.1.0"]
 
 

@@ -14,10 +14,10 @@ inputs:
     description: Only the benchmarks of the suite that this regular expression matches
     default: ""
   threshold:
-    description: The smallest slowdown that fails
-    default: 3%
+    description: The smallest slowdown that fails, 3% by default. One that is given takes more pairs
+    default: ""
   soft-limit:
-    description: After which only the simplest series with each difference are still timed
+    description: After which a series is paired only until its bound is 10%, unless it looks changed
     default: 3m
   tags-from:
     description: Where the release tags come from, which a fork may lack
@@ -86,10 +86,11 @@ runs:
         THRESHOLD: ${{ inputs.threshold }}
         SOFT_LIMIT: ${{ inputs.soft-limit }}
       run: |
-        options=(--merge-base)
-        [ "$AFFECTED" = false ] || options+=(--affected --soft-limit "$SOFT_LIMIT")
+        options=(--merge-base --soft-limit "$SOFT_LIMIT")
+        [ "$AFFECTED" = false ] || options+=(--affected)
+        [ -z "$THRESHOLD" ] || options+=(--threshold "$THRESHOLD")
         "$GITHUB_ACTION_PATH/../../../scripts/bench" compare "$BASE" "$HEAD" "${options[@]}" \
-          --suite "$SUITE" --bench="$BENCH" --threshold "$THRESHOLD" \
+          --suite "$SUITE" --bench="$BENCH" \
           --json "$RUNNER_TEMP/report.json" --markdown "$GITHUB_STEP_SUMMARY"
     - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
       if: ${{ !cancelled() && github.event_name == 'pull_request' }}

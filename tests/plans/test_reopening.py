@@ -6,7 +6,7 @@ import pytest
 
 from pytensor_bench.analysis import blame, changes
 from pytensor_bench.store.accepted import Acceptance, Accepted
-from tests.jobs.stories import EACH_KIND, NOTHING, sharded
+from tests.plans.stories import EACH_KIND, NOTHING, sharded
 
 
 def closed(project, push, harm, cure):
@@ -52,7 +52,7 @@ def test_a_later_slowdown_is_no_evidence_for_a_closed_alert(project, push, rebas
 def test_a_flake_at_the_tip_opens_no_closed_alert(project, push):
     _, mended = closed(project, push, "broken", "fixed")
     project.repository.tip = project.repository.parents[mended]
-    project.machine.flaky_commits = [project.repository.push(a="fixed")]
+    project.machine.flaky_commits = [project.repository.push(a="fixed")] * 4
     assert project.watch() == NOTHING
 
 

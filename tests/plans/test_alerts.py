@@ -9,8 +9,9 @@ from pytensor_bench.analysis import changes
 from pytensor_bench.model.series import Outcome
 from pytensor_bench.store.accepted import Acceptance, Accepted
 from pytensor_bench.store.watch_state import Alert
+from scripts.simulation.machine import Machine, MemoryJournal
 from scripts.simulation.project import Project
-from tests.jobs.stories import EACH_KIND, NOTHING, sharded
+from tests.plans.stories import EACH_KIND, NOTHING, sharded
 
 
 def why_closed(project, commit):
@@ -97,7 +98,7 @@ def test_a_cure_in_a_patch_release_off_the_branch_recovers_nothing(project, push
 
 
 def test_real_failures_straight_after_a_dismissed_flake_are_raised(project, push):
-    project.machine.flaky_commits = [project.repository.push()]
+    project.machine.flaky_commits = [project.repository.push()] * 4
     assert project.watch() == NOTHING
     guilty = push(a="broken")
     assert project.watch() == ([guilty], [])
@@ -123,7 +124,7 @@ def test_a_series_that_the_machine_kills_blames_no_commit(project, push, is_stor
 
 def test_a_flake_does_not_dismiss_a_slowdown_between_the_same_commits(project, push):
     guilty = push(a=1.5)
-    project.machine.flaky_commits = [project.repository.tip]
+    project.machine.flaky_commits = [project.repository.tip] * 4
     assert project.watch() == NOTHING
     project.run([project.repository.tip])
     assert project.watch() == ([guilty], [])
@@ -154,13 +155,10 @@ def test_a_flake_during_the_search_blames_nobody_else(harm, place):
 def test_a_time_and_a_count_are_each_searched_at_their_own_threshold():
     project = Project("ab")
     project.series["b"] = replace(project.series["b"], unit="instructions")
-    settle, thresholds = project.machine.settle, set()
-
-    def settle_and_look(comparisons, *arguments, **options):
-        thresholds.update((each.series.unit, each.pairs.threshold) for each in comparisons)
-        settle(comparisons, *arguments, **options)
-
-    project.machine.settle = settle_and_look
+    project.journal, thresholds = MemoryJournal(), set()
+    project.journal.keep = lambda answers: thresholds.update(
+        (each.question.series.unit, each.pairs.threshold) for each in answers
+    )
     project.watch()
     project.repository.push()
     guilty = project.repository.push(a=1.5, b=1.2)
@@ -240,10 +238,19 @@ def test_a_rewrite_that_keeps_the_guilty_commit_and_cures_it_closes_the_alert(
 
 
 def test_unfinished_pairs_go_on_on_their_own_processor_and_start_afresh_on_another(project, push):
+    del project.series["b"]
     guilty, machine = push(a=1.5), project.machine
 
     def night(name, pairs):
-        machine.name, machine.most_pairs = name, machine.pairs_made + pairs
+        machine.name, most = name, machine.pairs_made + pairs
+
+        def until_the_time_is_up(costs, *rest):
+            if any(each.base for each in costs) and machine.pairs_made >= most:
+                machine.clock += project.budget
+            else:
+                Machine.observe(machine, dict([*costs.items()][:1]), *rest)
+
+        project.budget, machine.observe = 1e6, until_the_time_is_up
         project.watch()
         timeline = project.timeline(project.store)
         ends = timeline.points["user.a.time_c"].values()
@@ -258,9 +265,10 @@ def test_unfinished_pairs_go_on_on_their_own_processor_and_start_afresh_on_anoth
 
 def short_night(project):
     """It measures the tip, and has no time for pairs or searches."""
-    project.deadline = 0
+    project.budget = 0.6
     changed = project.watch()
-    project.deadline = math.inf
+    project.budget = None
+    assert project.repository.tip in project.timeline(project.store).points["user.a.time_c"]
     return changed
 
 

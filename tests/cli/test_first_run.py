@@ -1,7 +1,5 @@
 """The README's first command. What its times are is for the benchmarks to say."""
 
-import re
-
 import pytest
 from playwright.sync_api import expect
 
@@ -10,14 +8,12 @@ from tests.site.made_up import drawn
 
 
 @pytest.mark.slow
-def test_the_first_run_has_one_display_and_fills_every_view(shell, new_page):
+def test_the_first_run_gives_its_bound_and_fills_every_view(shell, new_page):
     done = shell.report("run")
     assert [each["label"] for each in done.data["revisions"]] == list(FIRST_RELEASES)
     values = [row["value"] for each in done.data["revisions"] for row in each["results"]]
     assert len(values) == 32 and all(values)
-    shown = done.stderr.partition("A first look")[2].splitlines()[1:]
-    stages = [int(re.match(r"\[(\d)/6, \d+:\d\d so far, about ", line)[1]) for line in shown]
-    assert stages == sorted(stages) and set(stages) == set(range(1, 7))
+    assert "is slower by more than" in done.stdout.splitlines()[0]
     root = (shell.folder / "html/releases").as_uri()
     page = new_page(root)
     page.goto(f"{root}/overview.html")

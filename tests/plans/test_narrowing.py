@@ -58,7 +58,7 @@ def test_one_step_is_found_wherever_it_is_and_whatever_does_not_build(length, da
 def test_several_steps_are_each_found_with_their_size(steps, seed):
     found = MadeUp(steps, 64, seed).search()
     assert [each.high for each in found] == sorted(steps)
-    assert all(abs(each.verdict.ratio / steps[each.high] - 1) < 0.04 for each in found)
+    assert all(abs(each.judgement.ratio / steps[each.high] - 1) < 0.04 for each in found)
 
 
 def test_a_speed_up_that_a_larger_slowdown_hides_is_found_too():
@@ -70,7 +70,7 @@ def test_a_fluke_at_the_ends_of_a_flat_range_is_withdrawn(length, seed):
     history = MadeUp({}, length, seed)
     fluke = Pairs("1", 0.05, False, [0.08, 0.081, 0.079, 0.08, 0.082])
     history.pairs[0, length, "judge"] = fluke
-    assert judge(fluke).kind == "slower"
+    assert judge(fluke).verdict == "slower"
     assert history.search() == []
     assert history.pairs[0, length, "confirm"].log_ratios
 
