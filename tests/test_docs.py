@@ -75,3 +75,9 @@ def test_each_commands_help_has_examples_that_are_understood(capsys):
             parser().parse_args([name, "--help"])
         examples = re.findall(r"^  pytensor-bench (.*)$", capsys.readouterr().out, re.M)
         assert examples and all(parser().parse_args(shlex.split(each)) for each in examples)
+
+
+def test_the_help_lists_the_everyday_commands_before_those_for_ci():
+    everyday, for_ci = parser().format_help().split("commands for CI:")
+    assert re.findall(r"^  (\w+)  ", everyday, re.M)[:2] == ["compare", "bisect"]
+    assert "\n  merge " in for_ci and "\n  merge " not in everyday

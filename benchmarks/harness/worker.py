@@ -15,7 +15,7 @@ from .api.libraries import imported_versions
 from .backends.backend import Backend
 from .reading.outline import Outline, digest
 from .sharing.store import Store
-from .signature import coverage, implementation, profiling
+from .signature import coverage, profiling
 from .signature.forks import Forks
 from .sources import script
 from .sources.lifecycle import Runs
@@ -96,10 +96,6 @@ class _Requests:
 
     def describe(self, name: str) -> Any:
         return self._source_of[name].describe(name)
-
-    def implementation(self, name: str, calls: bool) -> dict[str, Any]:
-        compiled = self._compiled(name)
-        return implementation.reached(*compiled, calls) if compiled else {}
 
     def offered(self) -> dict[str, Any]:
         return coverage.offered()

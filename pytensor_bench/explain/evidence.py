@@ -18,9 +18,10 @@ from pytensor_bench.measure.worker import BrokenError
 from pytensor_bench.measure.worker_pool import WorkerPool
 from pytensor_bench.model import signature
 from pytensor_bench.model.series import Outcome, Series
+from pytensor_bench.model.signature import Signature
 from pytensor_bench.model.verdict import Judgement
 from pytensor_bench.signatures.diff import diff
-from pytensor_bench.signatures.signer import Signer
+from pytensor_bench.signatures.signer import Signer, outline_of
 from pytensor_bench.stats import estimates
 from pytensor_bench.stats.estimates import median_log_ratio
 from pytensor_bench.stats.pairs import ROW_ERROR_RATE
@@ -92,29 +93,21 @@ def gather(series: Series, base: Target, head: Target, row: Judgement) -> Eviden
             for side, participant in zip(sides, participants, strict=True):
                 with _tolerating(side, "the cost of each phase"):
                     vars(side).update(_ask(participant, "phases"))
-    if all(side.graph for side in sides):
-        _implementations(series, sides, (base, head))
     with ThreadPoolExecutor() as threads:
         texts = partial(Signer(is_quiet=True).texts, chosen=[series])
         before, after = (each[series.name] for each in threads.map(texts, (base, head)))
+    if all(side.graph for side in sides):
+        edited = signature.changed(outline_of(base), outline_of(head))
+        sides[0].implementation, sides[1].implementation = _sources(edited, before, after)
     return Evidence(series, row, *sides, signature.differences(before, after), diff(before, after))
 
 
-def _implementations(
-    series: Series, sides: tuple[Side, Side], targets: tuple[Target, Target]
-) -> None:
-    def ask(side: Side, target: Target) -> dict[str, list[str]]:
-        with WorkerPool(target) as pool, _tolerating(side, "the source of its functions"):
-            calls = side.outcome.status == "ok"
-            worker = pool.worker(series)
-            return worker.ask("implementation", series.timeout, name=series.name, calls=calls)
-        return {}
-
-    with ThreadPoolExecutor() as threads:
-        before, after = threads.map(ask, sides, targets)
-    edited = [name for name in before if after.get(name, before[name]) != before[name]]
-    for side, sources in zip(sides, (before, after), strict=True):
-        side.implementation = {name: sources[name] for name in edited}
+def _sources(edited: set[str], *sides: Signature) -> list[dict[str, list[str]]]:
+    """Of the edited functions that both signatures hold. Rewrites show in the graph instead."""
+    texts = [{**s.parts.get("generated code", {}), **s.parts.get("runtime", {})} for s in sides]
+    names = sorted(name for name in edited.intersection(*texts) if "::" in name)
+    titles = {name: "{2} ({0})".format(*name.partition("::")) for name in names}
+    return [{titles[name]: own[name].splitlines() for name in names} for own in texts]
 
 
 def _times(

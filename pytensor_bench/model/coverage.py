@@ -12,7 +12,10 @@ from pytensor_bench.system.units import first_of
 
 # A series that could be slower than this is not judged at all.
 WIDEST_BOUND = 1.25
-_WITHOUT_ALARM = Verdict.UNMEASURED, Verdict.INCONCLUSIVE, Verdict.FASTER, Verdict.UNCHANGED
+_WITHOUT_ALARM = (
+    *(Verdict.UNMEASURED, Verdict.INCONCLUSIVE),
+    *(Verdict.FASTER, Verdict.UNCHANGED, Verdict.IDENTICAL),
+)
 
 
 class Gap(StrEnum):

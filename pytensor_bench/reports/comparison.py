@@ -128,8 +128,8 @@ def _untimed(data: Data) -> list[Block]:
         blocks.append(f"Identical: {count(same, 'series')} with the same code on both sides.")
     if left_out := data.get("left_out"):
         blocks.append(
-            f"A panel of small graphs stands for compiling. {count(len(left_out), 'other series')} "
-            "of that kind are judged when they are selected, as with -b lifecycle."
+            f"Not judged: {count(len(left_out), 'series')} of compiling, for which a panel of "
+            "small graphs stands. To judge them, select them, as with -b lifecycle."
         )
     return [*blocks, *affected.blind_spots(data)]
 

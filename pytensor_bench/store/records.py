@@ -1,7 +1,7 @@
 """What asv's results files hold, with what we add to them.
 
 Our part is under one key of the same file, so that the two are written, merged and deleted
-together. docs/results.md describes it.
+together. docs/reference.md describes it.
 """
 
 import functools

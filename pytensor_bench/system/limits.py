@@ -1,4 +1,4 @@
-"""Sizes and counts beyond which input is refused at once. docs/faults.md lists them."""
+"""Sizes and counts beyond which input is refused at once. docs/reference.md lists them."""
 
 from pathlib import Path
 

@@ -7,7 +7,7 @@ import pytest
 from pytensor_bench.measure.catalogue import Selection
 from pytensor_bench.measure.checks import check
 from pytensor_bench.measure.worker import BrokenError, UnfitError, Worker
-from pytensor_bench.model.series import Outcome
+from pytensor_bench.model.series import Hang, Outcome
 
 
 @pytest.fixture(scope="module")
@@ -105,7 +105,7 @@ def test_a_crash_a_hang_or_a_gap_costs_only_its_own_series(target):
     checked = check(target, Selection(patterns=[rf"^dishonest\.({names})"]).of(target))
     assert {each.name.split(".")[1]: outcome for each, outcome in checked.outcomes.items()} == {
         "Crashes": Outcome("broken", "crashed: Aborted (signal 6)"),
-        "Hangs": Outcome("broken", "timed out after 3 s"),
+        "Hangs": Hang("broken", "timed out after 3 s"),
         "DeclaredGap": Outcome("skipped", "it has no such Op"),
         "Honest": Outcome("ok"),
     }

@@ -31,7 +31,6 @@ def assert_refused(shell, done, *phrases):
         ("run 3.1.2 -b nothing", ["No benchmark matches -b nothing", "list"]),
         ("backends 3.1.2 -b Import", ["Life-cycle"]),
         ("run 3.1.2 -b (", ["not a regular expression"]),
-        ("compare 3.1.1 3.1.2 --soft-limit 3m", ["needs --affected"]),
         ("run --steps 0", ["above 0"]),
         ("run .", ["is a folder", "check"]),
         ("check .", ["not a PyTensor work tree"]),

@@ -114,7 +114,7 @@ def test_a_backend_that_fails_on_both_sides_is_failing_and_not_a_declared_skip(s
     selection = "-b", r"\.Exp\.time_jax\(True", "-b", r"Fibonacci\.time_torch\(10\)"
     done = shell.report("compare", tree, tree, *ONE, *selection)
     assert "1 failing, 1 skipped, 1 unchanged" in done.stdout.splitlines()[0]
-    assert verdicts(done)["overhead.Exp.time_jax(True)"] == "skipped"
+    assert verdicts(done)["overhead.Exp.time_jax(True)"] == "failing"
 
 
 @pytest.mark.slow

@@ -24,7 +24,7 @@ def examples(page):
 @pytest.mark.slow
 def test_the_documented_class_passes_every_guard(on_release, tmp_path):
     target = on_release("3.1.2", [bundle.BENCHMARKS / "user.py"])
-    example = examples("docs/adding-a-workload.md")[0]
+    example = examples("docs/workloads.md")[0]
     (target.sources.benchmarks / "algorithms" / "example.py").write_text(example)
     outcomes = check(target, Selection(patterns=["MovingAverage"]).of(target)).outcomes
     assert {each.implementation: outcome.status for each, outcome in outcomes.items()} == {

@@ -6,12 +6,12 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from pytensor_bench.measure.rounds import _parents_of
 
 from pytensor_bench.cli.options import Options
 from pytensor_bench.measure.catalogue import Selection
 from pytensor_bench.measure.lanes import Lanes
 from pytensor_bench.measure.parents import Parents
+from pytensor_bench.measure.processes import Processes
 from pytensor_bench.measure.worker import BrokenError, UnfitError, Worker
 from pytensor_bench.measure.worker_pool import WorkerPool
 from pytensor_bench.model.series import Series
@@ -48,8 +48,8 @@ def test_forks_share_the_libraries_addresses_and_nothing_of_pytensors(on_release
 
 def test_sides_with_different_packages_get_new_processes(on_release):
     old, new = (on_release("2.26.4"), False), (on_release("3.1.2"), False)
-    with Parents() as parents:
-        assert _parents_of(EXP.of(new[0])[0], [(old, new)], parents) == {old: None, new: None}
+    with Processes() as processes:
+        assert processes._parents_of(EXP.of(new[0])[0], [[old, new]]) == {old: None, new: None}
 
 
 @on_linux

@@ -19,6 +19,7 @@ def test_ten_years_worth_of_flukes_in_the_first_pairs_raise_nothing(process):
     assert not has_alert(2 * 3650 // 100, process, 0, flukes=True)
 
 
+@pytest.mark.slow
 def test_a_week_of_four_hundred_unchanged_series_raises_nothing():
     assert not has_alert(7, "quiet", 0, series=400)
 

@@ -13,7 +13,7 @@ from pytensor_bench.store.records import Record
 from pytensor_bench.store.result_store import ResultStore
 from pytensor_bench.store.versions import Versions
 from scripts.simulation.project import Project
-from tests.bisect.test_search import MadeUp
+from tests.plans.test_narrowing import MadeUp
 
 NAME, OTHER = "a.B.time_c", "a.C.time_c"
 
@@ -81,7 +81,7 @@ def test_a_search_times_only_across_changes_of_signature(changes_at):
     [found] = Search(history.measure, [(50, 51)], are_identical).changes(0, 298, whole)
     assert (found.low, found.high) == (199, 200)
     assert not any(are_identical(low, high) for low, high, _ in history.pairs)
-    assert sum(aim == "narrow" for *_, aim in history.pairs) <= len(changes_at) - 1
+    assert sum(aim.startswith("narrow") for *_, aim in history.pairs) <= len(changes_at) - 1
 
 
 @pytest.mark.parametrize("effects", [{}, {"a": 1.2}])
@@ -94,8 +94,8 @@ def test_a_change_between_equal_signatures_is_reported_as_a_fault_of_the_tool(ef
     for record in project.store.records():
         with project.store.editing(record) as notes:
             notes.signatures[series.name] = "the same"
-    job = project._job(project.store, ["a"], 1)
-    before = project.machine.pairs_made
-    fault = spot_check.fault_among(job, project.repository.tip)
+    before, project.only_affected = project.machine.pairs_made, True
+    with project.job(project.store, ["a"]) as job:
+        fault = spot_check.fault_among(job, project.repository.tip)
     assert project.machine.pairs_made > before
     assert ("a fault of pytensor-bench" in fault) if effects else fault is None

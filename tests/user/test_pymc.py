@@ -48,7 +48,7 @@ def placed(on_release, tmp_path, *releases, source=MODEL):
 
 def test_a_model_has_a_call_and_a_leapfrog_step_and_a_discrete_one_only_the_call(shell):
     [example] = re.findall(
-        r"```python\n(.*?)```", (bundle.ROOT / "docs/reports.md").read_text(), re.S
+        r"```python\n(.*?)```", (bundle.ROOT / "docs/regressions.md").read_text(), re.S
     )
     (shell.folder / "model.py").write_text(example)
     (shell.folder / "discrete.py").write_text(DISCRETE)

@@ -1,4 +1,4 @@
 """All that decides what a series does on one revision, found without a clock.
 
-docs/signatures.md gives the reasoning. Every doubt counts as a difference.
+docs/method.md gives the reasoning. Every doubt counts as a difference.
 """
