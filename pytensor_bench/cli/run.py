@@ -22,8 +22,8 @@ from pytensor_bench.store.shards import Manifest
 from pytensor_bench.system import console, limits
 from pytensor_bench.system.errors import BenchError
 
-# Two pairs of neighbours, one with a speed-up between them and one with a regression.
-FIRST_RELEASES = ("2.26.3", "2.26.4", "3.1.1", "3.1.2")
+# They have speed-ups and a regression. One era runs them all, so a first run needs one Python.
+FIRST_RELEASES = ("2.38.3", "3.1.1", "3.1.2", "3.4.1")
 
 
 def run(names: Sequence[str], steps: int | None, confirm: bool, options: Options) -> int:

@@ -162,8 +162,8 @@ class Scheduler:
 
     def _title(self, number: int, chosen: list[Answer], allowance: float) -> str:
         if all(each.question.base is None for each in chosen):
-            return f"Measuring {len(chosen):,} series"
-        title = f"Round {number}: {len(chosen):,} to pair"
+            return "Taking raw values"
+        title = f"Round {number} of pairs"
         if any(len(each.observations) < 2 for each in chosen):
             # Until then, their times have compiling in them.
             return title

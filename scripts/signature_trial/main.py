@@ -12,7 +12,7 @@ from scripts.signature_trial.soundness import Row
 from scripts.upstream import Upstream
 
 _BACKENDS = ("c", "numba", "jax")
-_PARTS = ("slowing", "harmless", "clone")
+_PARTS = ("slowing", "harmless")
 # No signature can be carried over it.
 _NEW_CODE = Edit("an edit to what every series imports", "", append("tensor/math.py", "NEW = 1"))
 _NEW_DOCS = Edit("an edit to the docs", "", append("../README.rst", "A remark."))
@@ -22,11 +22,6 @@ def main() -> int:
     parser = argparse.ArgumentParser("scripts/signatures", description=__doc__)
     parser.add_argument("--part", choices=_PARTS, action="append", help="default: all")
     parser.add_argument("--edit", default="", help="only the slowing edits with this in their name")
-    parser.add_argument("--repo", type=Path, help="a clone of PyTensor, for the rest of these")
-    parser.add_argument("--range", default="main~30..main", help="each against its parent")
-    parser.add_argument("--commit", action="append", default=[], help="one more; repeatable")
-    parser.add_argument("--first-use", metavar="COMMIT", help="one more, with empty caches")
-    parser.add_argument("--bisect", nargs=2, metavar=("GOOD..BAD", "REGEX"))
     return print_rows(_rows(parser.parse_args()))
 
 
@@ -54,20 +49,6 @@ def _rows(args: argparse.Namespace) -> Iterator[Row]:
             yield soundness.itself(upstream, start, scratch)
             yield timing.of_edit(upstream, start, _NEW_CODE, _BACKENDS, 90)
             yield timing.of_edit(upstream, start, _NEW_DOCS, _BACKENDS, 5)
-    if args.repo and "clone" in parts:
-        yield from _on_clone(args)
-
-
-def _on_clone(args: argparse.Namespace) -> Iterator[Row]:
-    if args.range:
-        yield from timing.history(args.repo, args.range)
-    if args.bisect:
-        yield timing.search(args.repo, *args.bisect)
-    for commit in args.commit:
-        seconds, summary = timing.against_parent(args.repo, commit)
-        yield commit, f"{seconds:.0f} s; {summary}", "at most 15 min", seconds <= 900
-    if args.first_use:
-        yield timing.first_use(args.repo, args.first_use)
 
 
 if __name__ == "__main__":

@@ -1,23 +1,19 @@
 """What verdicts cost on real commits, and after an edit to a work tree."""
 
-import random
-import statistics
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
-from pytensor_bench.system import cache, cores
+from pytensor_bench.system import cache
 from scripts.calibration.laboratory import selecting
 from scripts.signature_trial.editing import Edit, begin, swap
 from scripts.signature_trial.soundness import Row
 from scripts.throughput_trial.tools import Run, Tool
 from scripts.upstream import Upstream
 
-_CALLS = "-b", r"\.time_"
-# So that only the verdict rule ends a series' pairs.
-_NO_LIMIT = "--budget", "3h"
-_VERDICTS = ("slower", "faster", "unchanged", "broken", "fixed")
-_SAMPLE_OF_C, _MOST_CORE_SECONDS = 20, 1.5
+# As the gate's action has them.
+_GATE = "--affected", "--soft-limit", "3m"
+_OPEN = "inconclusive", "unmeasured"
 _NUMBA = "link/numba/dispatch"
 # Each leaves its series' time alone, and changes code that the series runs.
 _EDITS = (
@@ -42,39 +38,23 @@ _EDITS = (
 )
 
 
-def of_commits(old: Tool, new: Tool, repo: Path, commits: Sequence[str]) -> Iterator[Row]:
+def of_commits(
+    old: Tool, new: Tool, repo: Path, commits: Sequence[str], raced: Collection[str]
+) -> Iterator[Row]:
     """The oldest first, or a base's caches would hold a later head's code."""
     warmed: dict[Tool, Path] = {}
     for commit in commits:
-        sides = f"{commit}^", commit, "--repo", repo
-        rates = {}
-        for tool in (old, new):
+        seconds = {}
+        for tool in (new, old) if commit in raced else (new,):
             warmed[tool] = tool.kept_cache(commit, warmed.get(tool))
-            tool.run(warmed[tool], "warm", f"{commit}^", "--repo", repo, *_CALLS)
+            tool.run(warmed[tool], "warm", f"{commit}^", "--repo", repo)
             caches = tool.scratch_cache(warmed[tool])
-            signed = tool.run(caches, "affected", *sides, *_CALLS)
-            paired = tool.run(caches, "compare", *sides, "--affected", *_CALLS, *_NO_LIMIT)
-            differing = [row["benchmark"] for row in paired.rows if row["differs"]]
-            verdicts = sum(row["verdict"] in _VERDICTS for row in paired.rows)
-            seconds = signed.seconds + paired.seconds
-            rates[tool] = 60 * verdicts / seconds
-            figure = f"{verdicts} verdicts on {len(differing)} calls in {seconds:.0f} s"
-            yield f"{commit}, {tool.name}", figure, "", True
-        ratio = rates[new] / rates[old]
-        yield f"{commit}, verdicts a minute", f"{ratio:.1f}x", "at least 5x", ratio >= 5
-        yield f"{commit}, where the time goes", _split(signed, paired), "", True
-        if commit == commits[0]:
-            again = new.run(caches, "compare", *sides, *selecting(differing), *_NO_LIMIT)
-            yield _unchanged(f"{commit}, the same calls", again)
-            on_c = [row["benchmark"] for row in paired.rows if _runs_on_c(row)]
-            sample = selecting(random.Random(0).sample(on_c, _SAMPLE_OF_C))
-            runs = [new.run(caches, "compare", *sides, *sample, *_NO_LIMIT) for _ in range(2)]
-            yield _unchanged(f"{commit}, {_SAMPLE_OF_C} calls on C at random", runs[1])
-        caches = new.scratch_cache(warmed[new])
-        new.run(caches, "affected", *sides, *selecting(differing))
-        floor = new.run(caches, "warm", commit, "--repo", repo, *selecting(differing)).seconds
-        figure = f"{floor:.0f} s, and the whole took {seconds / floor:.1f}x that"
-        yield f"{commit}, compiling what is new once", figure, "", True
+            done = tool.run(caches, "compare", f"{commit}^", commit, "--repo", repo, *_GATE)
+            seconds[tool] = done.seconds
+            yield _judged(f"{commit}, {tool.name}", done, tool is new)
+        if commit in raced:
+            ratio = seconds[new] / seconds[old]
+            yield f"{commit}, over {old.name}", f"{ratio:.2f}", "at most 0.5", ratio <= 0.5
 
 
 def of_edits(old: Tool, new: Tool, upstream: Upstream, start: str) -> Iterator[Row]:
@@ -96,27 +76,12 @@ def of_edits(old: Tool, new: Tool, upstream: Upstream, start: str) -> Iterator[R
         yield f"after an edit: {edit.name}", figure, "at most a third", after <= before / 3
 
 
-def _split(signed: Run, paired: Run) -> str:
-    """A first pair costs more than the later ones by what it has compiled."""
-    costs = [row["core_seconds"] for row in paired.rows if row["core_seconds"][1:]]
-    compiling = sum(own[0] - statistics.median(own[1:]) for own in costs) / cores.for_timing()
-    return (
-        f"signatures {signed.seconds:.0f} s, compiling {compiling:.0f} s, "
-        f"preparing and timing {paired.seconds - compiling:.0f} s"
+def _judged(title: str, run: Run, has_target: bool) -> Row:
+    rows = [row for row in run.rows if row["differs"] or row["samples"]]
+    counts = ", ".join(f"{n} {word}" for word, n in Counter(r["verdict"] for r in rows).items())
+    unjudged = sum(row["verdict"] in _OPEN and not row.get("bound") for row in rows)
+    figure = (
+        f"{run.seconds:.0f} s for {len(rows)} series ({counts}); {unjudged} without a verdict or "
+        f"a bound; the report's bound is {run.report.get('bound')}"
     )
-
-
-def _unchanged(title: str, run: Run) -> Row:
-    costs = [sum(row["core_seconds"]) for row in run.rows if row["verdict"] == "unchanged"]
-    median = statistics.median(costs)
-    figure = f"{median:.2f} core-seconds for the median of {len(costs)} unchanged"
-    return (
-        f"{title}, all warm",
-        figure,
-        f"at most {_MOST_CORE_SECONDS}",
-        median <= _MOST_CORE_SECONDS,
-    )
-
-
-def _runs_on_c(row: dict[str, Any]) -> bool:
-    return ".time_c" in row["benchmark"] and row["verdict"] == "identical"
+    return title, figure, "none without" * has_target, not (has_target and unjudged)

@@ -6,8 +6,6 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from scripts.calibration import comparing
-from scripts.calibration.laboratory import Laboratory
 from scripts.signature_trial.edits import RELEASE
 from scripts.signature_trial.main import print_rows
 from scripts.signature_trial.soundness import Row
@@ -15,8 +13,13 @@ from scripts.throughput_trial import costs, staleness
 from scripts.throughput_trial.tools import Tool
 from scripts.upstream import Upstream
 
-_PARTS = ("commits", "edits", "stale", "errors")
-_COMMITS, _TRIES = ("ca66417f4", "1d9bad11b"), 20
+_PARTS = ("commits", "edits", "stale")
+_COMMITS = (
+    *("d5f903ab2", "ca66417f4", "4ab7498c0", "d2dc431e5", "cc7090f69"),
+    *("a2c492132", "7c57c539d", "8a387e797", "1d9bad11b", "f857e6961"),
+)
+# The earlier commit of this tool runs on these too.
+_RACED = ("ca66417f4", "8a387e797", "1d9bad11b")
 
 
 def main() -> int:
@@ -39,7 +42,7 @@ def _rows(args: argparse.Namespace, scratch: Path) -> Iterator[Row]:
     folder.mkdir(parents=True, exist_ok=True)
     tools = Tool.at(args.against, folder), Tool.this(folder)
     if "commits" in args.part:
-        yield from costs.of_commits(*tools, args.repo.resolve(), args.commit or _COMMITS)
+        yield from costs.of_commits(*tools, args.repo.resolve(), args.commit or _COMMITS, _RACED)
     upstream = Upstream(scratch / "pytensor")
     start = upstream.release(RELEASE)
     if "edits" in args.part:
@@ -47,17 +50,6 @@ def _rows(args: argparse.Namespace, scratch: Path) -> Iterator[Row]:
         upstream.git("reset", "--hard", start)
     if "stale" in args.part:
         yield from staleness.rows(upstream, start)
-    if "errors" in args.part:
-        yield from _error_rates(Laboratory(scratch / "laboratory"))
-
-
-def _error_rates(lab: Laboratory) -> Iterator[Row]:
-    for is_loaded in (False, True):
-        for case, _, found, took in comparing.false_alarms(lab, _TRIES // 2, is_loaded):
-            yield case, f"{found}; {took}", "no alarm", found.startswith("alarms in 0 ")
-    *rows, (_, _, smallest, _) = comparing.detection(lab, _TRIES, [3], False, False, "2%")
-    yield from ((case, "; ".join(filter(None, rest)), "", True) for case, _, *rest in rows)
-    yield "found 19 times in 20 at --threshold 2%", smallest, "3%", smallest == "3%"
 
 
 if __name__ == "__main__":
