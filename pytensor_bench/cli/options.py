@@ -1,6 +1,7 @@
 """What the options that several commands share stand for."""
 
 import math
+import shutil
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
@@ -70,6 +71,8 @@ class Options:
             raise BenchError("--tests-from says whose tests to run. Name them with --pytest.")
         if self.library and self.repo:
             raise BenchError("--library names a history of releases. Leave --repo out.")
+        if self.metric == "instructions" and not shutil.which("valgrind"):
+            raise BenchError("--metric instructions needs valgrind. Install it, or leave that out.")
         for path in filter(None, (self.json_file, self.markdown_file)):
             check_writable(path)
         self.selection("full")

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import re
-import shutil
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -39,9 +38,7 @@ def all_series(target: Target) -> tuple[Series, ...]:
 def as_on(target: Target, series: Series) -> Series:
     """What a workload declares that it skips depends on the revision."""
     skip = _skips(target)[series.name]
-    if series.is_counted and not shutil.which("valgrind"):
-        skip = skip or "valgrind is not installed"
-    elif series.is_counted and series.role in ("lifecycle", "gpu", "cost"):
+    if series.is_counted and series.role in ("lifecycle", "gpu", "cost"):
         skip = skip or "only a call on the CPU has an instruction count"
     return replace(series, skip=skip)
 

@@ -122,6 +122,9 @@ class Answer:
     @property
     def judgement(self) -> Judgement:
         found = classify(*self.outcomes, self.pairs)
+        if self.pairs.log_ratios and self.outcomes[0] != OK:
+            reason = f"the base has run, and then failed: {self.outcomes[0].reason}"
+            return replace(found, verdict=Verdict.UNMEASURED, reason=reason)
         if found.verdict == Verdict.FIXED and self.question.series.role == "test":
             # The test may use what the base does not have yet.
             reason = f"it can't run on the base: {self.outcomes[0].reason}"

@@ -13,7 +13,7 @@ from pytensor_bench.system.units import first_of
 # A series that could be slower than this is not judged at all.
 WIDEST_BOUND = 1.25
 _WITHOUT_ALARM = (
-    *(Verdict.UNMEASURED, Verdict.INCONCLUSIVE),
+    *(Verdict.UNMEASURED, Verdict.UNCONFIRMED, Verdict.INCONCLUSIVE),
     *(Verdict.FASTER, Verdict.UNCHANGED, Verdict.IDENTICAL),
 )
 
@@ -100,9 +100,9 @@ def exit_code_alone(outcomes: Iterable[Outcome]) -> int:
 def _gap(judged: Judgement) -> Gap | None:
     if judged.verdict == Verdict.UNMEASURED:
         return Gap.UNMEASURED
-    if judged.verdict != Verdict.INCONCLUSIVE:
+    if judged.verdict not in (Verdict.UNCONFIRMED, Verdict.INCONCLUSIVE):
         return None
-    if (judged.ratio or 0) >= 1 + judged.threshold:
+    if judged.verdict == Verdict.INCONCLUSIVE and (judged.ratio or 0) >= 1 + judged.threshold:
         return Gap.SUSPECT
     is_bounded = judged.bound and judged.bound <= max(WIDEST_BOUND, 1 + judged.threshold)
     return None if is_bounded else Gap.NO_BOUND

@@ -48,11 +48,6 @@ class Finding:
         return self.is_bad and not self.undone_at
 
     @property
-    def is_unsettled(self) -> bool:
-        """Whether it looks like a change that more pairs could confirm or withdraw."""
-        return self.verdict == Verdict.UNCONFIRMED and not self.is_searched
-
-    @property
     def size(self) -> float:
         return abs(math.log(self.ratio or self.raw_ratio or 1))
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from pytensor_bench.analysis.timeline import Link
 from pytensor_bench.measure.question import VERDICT, At, Question
-from pytensor_bench.model.verdict import OF_SPEED
+from pytensor_bench.model.verdict import OF_SPEED, Verdict
 from pytensor_bench.plans.job import Job
 from pytensor_bench.system import console
 from pytensor_bench.system.units import change, count
@@ -21,14 +21,23 @@ def fault_among(job: Job, commit: str) -> str | None:
         return None
     console.note(f"Timing {count(len(links), 'identical series')} as a check")
     questions = [
-        Question(job.series[base.series], At(base.commit), At(commit), job.threshold, _GOAL)
+        Question(
+            job.series[base.series],
+            At(base.commit),
+            At(commit),
+            job.threshold,
+            _GOAL,
+            "check",
+            True,
+        )
         for base, _ in links
     ]
     answers = job.scheduler.apart(job.results.journal).ask(questions)
     for (base, _), judged in zip(links, (each.judgement for each in answers), strict=True):
-        if judged.verdict in OF_SPEED:
+        if judged.verdict in (*OF_SPEED, Verdict.BROKEN):
+            how = judged.reason or change(judged.ratio, judged.interval)
             return (
-                f"{base.series} reads {change(judged.ratio, judged.interval)} from "
+                f"{base.series} is {judged.verdict} ({how}) from "
                 f"{job.ancestry.label(base.commit)} to {job.ancestry.label(commit)}, though its "
                 "signatures are equal. That is a fault of pytensor-bench: please report it. "
                 "`bisect --time-all` finds the commit."

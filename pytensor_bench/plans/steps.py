@@ -1,6 +1,7 @@
 """What `run` and `watch` ask of a history: a value at each commit, and pairs for each step."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from pytensor_bench.analysis.changes import Suspects
 from pytensor_bench.analysis.timeline import Link
@@ -88,7 +89,15 @@ def judgements(job: Job, commits: Collection[str]) -> Iterator[tuple[str, Judgem
         if (key := (head.series, head.commit)) in job.unpaired:
             yield head.series, Judgement(Verdict.UNMEASURED, reason=job.unpaired[key])
         elif pairs := timeline.pairs_between(base, head):
-            yield head.series, judge(pairs)
+            judged = judge(pairs)
+            # A search has not borne it out, so it is no alarm, and counts in the bound.
+            is_dismissed = (
+                judged.is_change and timeline.causes_between(base, head, judged.verdict) == []
+            )
+            yield (
+                head.series,
+                replace(judged, verdict=Verdict.UNCONFIRMED) if is_dismissed else judged,
+            )
         else:
             yield head.series, Judgement(Verdict.INCONCLUSIVE)
 

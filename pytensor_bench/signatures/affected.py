@@ -64,7 +64,7 @@ def between(
     before, after = signer.of(base, doubtful), signer.of(head, doubtful)
     # A test shows only in its signature that what it times is a compile.
     tests = (each for each in doubtful if each.role == "test" and is_stood_for(each))
-    left_out |= {each.name for each in tests if COMPILER in after[each.name].parts}
+    left_out |= {s.name for s in tests if all(COMPILER in x[s.name].parts for x in (before, after))}
     judged = [series for series in chosen if series.name not in left_out]
     found = {
         s.name: differences(before[s.name], after[s.name]) if s.name in after else {}
@@ -77,7 +77,7 @@ def between(
     executed = {name for name in edited if any(name in each.read for each in signatures)}
     timed = {name for own in found.values() for names in own.values() for name in names}
     hidden = {name for name in executed - timed if _is_hidden(name, found, after)}
-    same = (series for series in judged if not found[series.name])
+    same = (catalogue.as_on(head, series) for series in judged if not found[series.name])
     return Affected(
         found,
         _named(edited - executed, edited),

@@ -129,12 +129,16 @@ def _unless_real(target: Target, series: Series, probed: Signature) -> Signature
     if not (probed.failure and probed.read):
         return probed
     key = cache.digest(series.name, series.version, probed.failure)
-    mark = cache.root() / "signatures" / f"failures-{setting_of(target)}" / key
+    mark = cache.root() / "signatures" / f"failures-{setting_of(target)}" / f"{key}.status"
     if not mark.exists():
         with WorkerPool(target) as pool:
-            if pool.attempt(series, lambda worker: worker.prepare(series)).status != "broken":
-                return probed
-        write_atomically(mark, probed.failure)
+            status = pool.attempt(series, lambda worker: worker.prepare(series)).status
+        if status == "unmeasured":
+            return probed
+        # A success is kept too, or a head that then breaks would make its base look broken.
+        write_atomically(mark, status)
+    if mark.read_text("utf-8") != "broken":
+        return probed
     return Signature({"runtime": {FAILURE: probed.failure}}, key, read=probed.read)
 
 

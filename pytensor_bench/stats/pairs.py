@@ -59,10 +59,12 @@ class Pairs:
         return self if threshold == self.threshold else replace(self, threshold=threshold)
 
     def goes_on_from(self, other: "Pairs") -> bool:
-        """Whether it is the other set with more pairs added, or at a lower threshold."""
+        """Whether it is the other set with more pairs, or a lower threshold or error rate."""
         start = self.log_ratios[: len(other.log_ratios)]
-        is_same_start = replace(self, log_ratios=start, threshold=other.threshold) == other
-        return is_same_start and self.threshold <= other.threshold and self != other
+        rule = {
+            name: min(vars(self)[name], vars(other)[name]) for name in ("threshold", "error_rate")
+        }
+        return replace(self, log_ratios=start) == replace(other, **rule) and self != other
 
 
 def classify(base: Outcome, head: Outcome, pairs: Pairs) -> Judgement:

@@ -143,12 +143,13 @@ def test_no_commit_is_blamed_for_a_dispatch_series(shell):
     assert (done.returncode, set(verdicts(done).values())) == (2, {"skipped"})
 
 
-def test_without_valgrind_counts_are_skipped_with_that_reason(shell, tmp_path):
+def test_without_valgrind_counts_are_refused_or_skipped_with_that_reason(shell, tmp_path):
     for program in ("git", "g++"):
         (tmp_path / program).symlink_to(shutil.which(program))
-    done = shell.report(
-        "compare", "3.1.1", "3.1.1", *ONE, "--metric", "instructions", PATH=str(tmp_path)
-    )
+    same = "compare", "3.1.1", "3.1.1"
+    done = shell.call(*same, "--metric", "instructions", PATH=str(tmp_path))
+    assert done.returncode == 2 and "needs valgrind" in done.stderr
+    done = shell.report(*same, "-b", "Keywords.track_instructions_c", PATH=str(tmp_path))
     assert (done.returncode, done.data["results"][0]["reason"]) == (2, "valgrind is not installed")
 
 

@@ -91,6 +91,19 @@ def test_pairs_are_made_once_unless_fresh_ones_are_asked_for(shell):
     assert first and pairs() == first != pairs("--fresh")
 
 
+@pytest.mark.slow
+def test_a_test_whose_call_starts_to_compile_is_judged(shell, repo):
+    test = """
+    import numpy as np, pytensor, pytensor.tensor as pt
+    def test_it(benchmark):
+        benchmark(pytensor.function([x := pt.vector()], 2 * x, mode="CVM"), np.ones(1000))
+    """
+    compiling = "pytensor.function([], pytensor.tensor.as_tensor(1) + 1, mode='FAST_COMPILE')"
+    edit = Edit("Compile", "", in_filter(compiling), (append(TEST, test),))
+    done = shell.report("compare", *edit.commits(repo, repo.commits[0]), *TWOFOLD)
+    assert done.rows["pytest.test_new.test_it.track_time"]["verdict"] == "slower"
+
+
 def test_a_budget_that_ends_among_the_signatures_lists_every_series_as_open(after):
     done = after(append("tensor/math.py", "UNSEEN = 1"), "compare", "--budget", "0.01")
     assert (done.returncode, done.data["bound"]) == (2, None)

@@ -218,3 +218,19 @@ def test_every_command_gives_the_same_verdict_on_the_same_evidence(
     expected = {row.series.name: (row.judgement.verdict, row.judgement.ratio) for row in paired}
     assert all(each == seen[0][0] and expected.items() <= each.items() for each, _ in seen)
     assert len({code for _, code in seen[:3]}) == 1
+
+
+def test_a_base_that_fails_late_does_not_erase_a_slowdown():
+    project, commits = two_commits(1.4, "ab")
+    failure = Outcome("broken", "it timed out")
+    failing_at(project, commits[0], failure, lambda: project.machine.pairs_made < 6)
+    rows, code = project.compare(*commits)
+    assert (code, rows[0].judgement.verdict) == (2, "unmeasured")
+
+
+def test_a_slowdown_that_the_watch_has_not_borne_out_widens_the_bound(project):
+    commits = project.repository.tip, project.repository.push(a=1.035)
+    assert project.watch() == ([], [])
+    assert project.compare(*commits, stores=True)[0][0].judgement.verdict == "slower"
+    assert project.run(commits) == 0 and stored_verdicts(project) == ["unconfirmed"]
+    assert project.coverage.wider == [NAME] and project.coverage.bound > 1.035

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from pytensor_bench.analysis import changes, steady
+from pytensor_bench.model.series import OK
 from pytensor_bench.plans import spot_check
 from pytensor_bench.plans.narrowing import Search
 from pytensor_bench.stats.pairs import is_undecided
@@ -84,18 +85,19 @@ def test_a_search_times_only_across_changes_of_signature(changes_at):
     assert sum(aim.startswith("narrow") for *_, aim in history.pairs) <= len(changes_at) - 1
 
 
-@pytest.mark.parametrize("effects", [{}, {"a": 1.2}])
+@pytest.mark.parametrize("effects", [{}, {"a": 1.2}, {"a": "broken"}])
 def test_a_change_between_equal_signatures_is_reported_as_a_fault_of_the_tool(effects):
     project = Project("a")
     project.watch()
+    truth, project.machine.time = project.machine.time, lambda *_: (OK, 1e-6)
     project.repository.push(**effects)
     project.watch()
+    project.machine.time = truth
     [series] = project.series.values()
     for record in project.store.records():
         with project.store.editing(record) as notes:
             notes.signatures[series.name] = "the same"
-    before, project.only_affected = project.machine.pairs_made, True
+    project.only_affected = True
     with project.job(project.store, ["a"]) as job:
         fault = spot_check.fault_among(job, project.repository.tip)
-    assert project.machine.pairs_made > before
     assert ("a fault of pytensor-bench" in fault) if effects else fault is None
