@@ -5,6 +5,8 @@ from pytensor_bench.cli import revision_names, sides
 from pytensor_bench.cli.options import Options
 from pytensor_bench.environments import compiler
 from pytensor_bench.measure import checks
+from pytensor_bench.model.series import Series
+from pytensor_bench.model.signature import COMPILER, Signature
 from pytensor_bench.signatures.signer import Signer, holds_pytensor
 from pytensor_bench.system.errors import UnavailableError
 from pytensor_bench.system.storage import write_atomically
@@ -25,13 +27,14 @@ def warm(name: str, options: Options) -> int:
     stores = {"c": compiler.objects_for(stack)}
     stores |= dict.fromkeys(("numba", "jax"), compiler.jitted_for(stack))
     marks = {
-        each: stores[each.library] / f"warmed-{signatures[each.name].digest}"
+        each: stores[each.library or "numba"] / f"warmed-{found.digest}"
         for each in ready.series
-        if each.library in stores and each.role == "backend" and not each.skip
+        if (found := signatures[each.name]).digest and found.runs and not each.skip
+        if (each.role == "backend" and each.library in stores) or _is_test_of_a_call(each, found)
     }
     new = [each for each, mark in marks.items() if not mark.exists()]
     for series, outcome in checks.check(ready.head, new).outcomes.items():
-        if outcome.status == "ok" and signatures[series.name].digest:
+        if outcome.status == "ok":
             write_atomically(marks[series], "")
     print(
         f"The cache holds {ready.head.label}'s environments, the signatures of "
@@ -39,3 +42,7 @@ def warm(name: str, options: Options) -> int:
         f"{len(new):,} of them new."
     )
     return 0
+
+
+def _is_test_of_a_call(series: Series, signature: Signature) -> bool:
+    return series.role == "test" and COMPILER not in signature.parts

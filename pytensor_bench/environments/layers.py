@@ -74,6 +74,12 @@ def _attempt(stack: Stack, name: str) -> Layer | UnavailableError:
         home = stack.era.python if name == "torch" else stack.folder.name
         key = cache.digest(home, _torch_version(stack), *_locked(stack, "torch"))
         folder = cache.entry("layers", f"{name}-{key}", functools.partial(_BUILDERS[name], stack))
+        # LD_PRELOAD ends a path there, and every series would seem to fail on both sides.
+        if " " in str(folder) and (folder / "prefix").exists():
+            raise UnavailableError(
+                "conda-forge's torch can't be loaded from a path with a space. Choose another "
+                "cache with PYTENSOR_BENCH_CACHE."
+            )
     except UnavailableError as error:
         console.note(f"warning: The benchmarks that need {name} are left out. {error}")
         return error

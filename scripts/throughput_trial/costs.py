@@ -42,14 +42,16 @@ def of_commits(
     old: Tool, new: Tool, repo: Path, commits: Sequence[str], raced: Collection[str]
 ) -> Iterator[Row]:
     """The oldest first, or a base's caches would hold a later head's code."""
-    warmed: dict[Tool, Path] = {}
+    caches: dict[Tool, Path] = {}
     for commit in commits:
         seconds = {}
         for tool in (new, old) if commit in raced else (new,):
-            warmed[tool] = tool.kept_cache(commit, warmed.get(tool))
-            tool.run(warmed[tool], "warm", f"{commit}^", "--repo", repo)
-            caches = tool.scratch_cache(warmed[tool])
-            done = tool.run(caches, "compare", f"{commit}^", commit, "--repo", repo, *_GATE)
+            # The last head is often this base, so little is left to warm.
+            warmed = tool.kept_cache(commit, caches.get(tool))
+            tool.run(warmed, "warm", f"{commit}^", "--repo", repo)
+            caches[tool] = tool.scratch_cache(warmed)
+            sides = f"{commit}^", commit, "--repo", repo
+            done = tool.run(caches[tool], "compare", *sides, *_GATE)
             seconds[tool] = done.seconds
             yield _judged(f"{commit}, {tool.name}", done, tool is new)
         if commit in raced:

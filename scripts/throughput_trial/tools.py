@@ -48,11 +48,11 @@ class Tool:
 
     def kept_cache(self, title: str, start: Path | None) -> Path:
         """It is left for the next run of the script."""
-        own = self.folder / f"{self.name} {title}"
+        own = self.folder / f"{self.name}-{title}"
         return own if own.exists() else _new_cache(own, start)
 
     def scratch_cache(self, start: Path | None = None) -> Path:
-        shutil.rmtree(own := self.folder / "measured", ignore_errors=True)
+        shutil.rmtree(own := self.folder / f"{self.name}-measured", ignore_errors=True)
         return _new_cache(own, start)
 
     def run(self, caches: Path, *arguments: str | Path, cwd: Path | None = None) -> Run:

@@ -108,3 +108,17 @@ def test_a_budget_that_ends_among_the_signatures_lists_every_series_as_open(afte
     done = after(append("tensor/math.py", "UNSEEN = 1"), "compare", "--budget", "0.01")
     assert (done.returncode, done.data["bound"]) == (2, None)
     assert {each["benchmark"] for each in done.data["open"]} == set(done.rows) >= {SUM, PANEL}
+
+
+@pytest.mark.slow
+def test_warming_compiles_the_tests_that_time_a_call(shell, repo):
+    tests = """
+    import pytensor, pytensor.tensor as pt
+    def test_call(benchmark):
+        benchmark(pytensor.function([x := pt.scalar()], 3 * x), 1.0)
+    def test_compile(benchmark):
+        benchmark(pytensor.function, [x := pt.scalar()], 3 * x, mode="FAST_COMPILE")
+    """
+    commits = Edit("Tests", "", append(TEST, tests)).commits(repo, repo.commits[0])
+    without, with_tests = (shell.bench("warm", each).stdout for each in commits)
+    assert "compiled code of 3," in without and "compiled code of 4," in with_tests

@@ -1,6 +1,11 @@
 import json
 import subprocess
 
+import pytest
+
+from pytensor_bench.environments import layers
+from pytensor_bench.system.errors import UnavailableError
+
 PROBE = """
 import importlib.util, json, numba, numpy, os, pytensor, pytensor.scan.scan_perform_ext
 print(json.dumps({
@@ -43,3 +48,14 @@ def test_an_install_is_the_named_revision_on_its_lock_whatever_the_user_has_set(
 def test_no_two_revisions_share_a_compile_cache(on_release):
     one, other = (on_release(version).variables(None) for version in ("3.1.1", "3.1.2"))
     assert all(one[name] != other[name] for name in ("PYTENSORRC", "NUMBA_CACHE_DIR"))
+
+
+def test_a_torch_that_cannot_load_from_the_cache_is_unavailable_and_not_failing(
+    on_release, tmp_path, monkeypatch
+):
+    stack = on_release("3.1.2").install.stack
+    monkeypatch.setenv("PYTENSOR_BENCH_CACHE", str(tmp_path / "my cache"))
+    monkeypatch.setitem(layers._BUILDERS, "torch", lambda _, folder: (folder / "prefix").mkdir())
+    monkeypatch.setattr(layers, "_attempt", layers._attempt.__wrapped__)
+    with pytest.raises(UnavailableError, match="a path with a space"):
+        layers.ensure_layer(stack, "torch")
