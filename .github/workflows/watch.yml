@@ -58,6 +58,7 @@ jobs:
         with:
           path: |
             ~/.cache/pytensor-bench/extensions
+            ~/.cache/pytensor-bench/jitted
             ~/.cache/pytensor-bench/objects
             ~/.cache/pytensor-bench/pairs
             ~/.cache/pytensor-bench/signatures
@@ -106,6 +107,7 @@ jobs:
         with:
           path: |
             ~/.cache/pytensor-bench/extensions
+            ~/.cache/pytensor-bench/jitted
             ~/.cache/pytensor-bench/objects
             ~/.cache/pytensor-bench/pairs
             ~/.cache/pytensor-bench/signatures

@@ -1,5 +1,6 @@
 """What `pytensor-bench compare` says. The text is made from the JSON, and from nothing else."""
 
+import math
 import re
 import shlex
 import statistics
@@ -15,7 +16,7 @@ from pytensor_bench.plans.compare import Row
 from pytensor_bench.reports import affected, bounds, noise
 from pytensor_bench.reports.document import Block, Code, Folded, Heading, Report, Table
 from pytensor_bench.signatures.affected import Affected
-from pytensor_bench.stats.pairs import REPORT_ERROR_RATE
+from pytensor_bench.stats.pairs import ENOUGH, REPORT_ERROR_RATE
 from pytensor_bench.system import hardware, platforms
 from pytensor_bench.system.units import change, count, listing, quantity, version_changes
 
@@ -86,7 +87,7 @@ def report(data: Data) -> Report:
             "--metric instructions needs few."
         )
     if quiet:
-        blocks.append(Folded(f"{len(quiet)} unchanged or skipped", [_table(quiet)]))
+        blocks.append(Folded(f"{len(quiet)} with no sign of a change, or skipped", [_table(quiet)]))
     thresholds = " or ".join(f"{each:.1%}" for each in sorted({row["threshold"] for row in rows}))
     method = (
         f"A ratio is head over base, from paired processes. The threshold is {thresholds}, and "
@@ -135,8 +136,10 @@ def _untimed(data: Data) -> list[Block]:
 
 
 def _is_quiet(row: Data) -> bool:
-    """A skip that nobody declared is news."""
-    return row["verdict"] == Verdict.UNCHANGED or row["declared_skip"]
+    """A skip that nobody declared is news, and so is a wide bound."""
+    is_flat = row["ratio"] and abs(math.log(row["ratio"])) < math.log1p(row["threshold"])
+    is_bounded = (row["bound"] or math.inf) <= ENOUGH
+    return row["verdict"] == Verdict.UNCHANGED or row["declared_skip"] or (is_flat and is_bounded)
 
 
 def _side(target: Target, imported: Sequence[dict[str, str]]) -> dict[str, Any]:

@@ -34,7 +34,9 @@ class Estimate:
         return self.margin(error_rate / (2 if count >= _TRIMMED_EACH_END else 1))
 
 
-def candidates(values: Sequence[float], known_spread: float | None = None) -> list[Estimate]:
+# A judgement and an estimate of the same pairs both start from these.
+@functools.lru_cache(maxsize=1024)
+def candidates(values: tuple[float, ...], known_spread: float | None = None) -> list[Estimate]:
     """The mean, which is best on clean values, and the trimmed mean, which survives outliers."""
     if known_spread is not None:
         mean = _trimmed(values, 0)

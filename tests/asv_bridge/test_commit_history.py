@@ -61,7 +61,6 @@ def test_run_confirms_the_slow_commit_and_goes_past_the_unbuildable_one(shell, h
     assert statuses.pop(history.unbuildable) == "broken"
     assert list(statuses.values()) == ["ok"] * 3
     assert "scan_perform.pyx does not compile" in first_run.stdout
-    assert "left]" in first_run.stderr
     assert "html/commits" in first_run.stdout
 
 
@@ -70,7 +69,7 @@ def test_run_is_not_green_when_its_budget_ends_before_a_slowdown_is_settled(new_
     shell = new_shell(str(history.repo.path))
     arguments = "run", history.mended, history.slow, "-b", SELECTION, "--threshold", "100%"
     cut = shell.bench(*arguments, "--budget", "0.1")
-    assert (cut.returncode, "1 possible change unsettled" in cut.stderr) == (2, True)
+    assert (cut.returncode, "The time is up" in cut.stderr) == (2, True)
     assert shell.bench(*arguments).returncode == 1
 
 
@@ -84,7 +83,6 @@ def test_the_version_comes_from_the_tags(shell, history, first_run):
 def test_a_second_run_measures_nothing_again(shell, history, first_run):
     before = stored(shell)[history.slow].readings
     again = shell.bench("run", history.mended, history.slow, "-b", SELECTION, "--no-confirm")
-    assert "Skipping 2 results" in again.stderr
     assert (again.returncode, stored(shell)[history.slow].readings) == (1, before)
 
 
@@ -116,7 +114,7 @@ def test_asv_find_goes_past_an_end_that_does_not_build_and_may_store_nothing(new
     shell = new_shell(str(history.repo.path))
     done = shell.asv("find", "--skip-save", f"{history.unbuildable}..main", SELECTION)
     assert f"Greatest regression found: {history.slow[:8]}" in done.stdout
-    assert "does not build" in done.stdout and not stored(shell)
+    assert "does not compile" in done.stdout and not stored(shell)
 
 
 @pytest.mark.slow

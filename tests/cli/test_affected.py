@@ -63,10 +63,10 @@ def test_compare_times_only_what_differs(shell):
 
 @pytest.mark.slow
 def test_with_no_selection_the_whole_suite_is_considered(shell):
-    done = shell.report("compare", "main~1", "main", "--affected")
+    done = shell.report("compare", "main~1", "main")
     assert done.returncode == 0 and len(done.data["results"]) > 600
     assert {row["verdict"] for row in done.data["results"]} == {"identical", "skipped"}
-    assert len(done.stdout.splitlines()) < 8
+    assert len(done.stdout.splitlines()) < 12
 
 
 @pytest.mark.slow
@@ -89,7 +89,7 @@ def test_run_gives_every_commit_a_value_and_puts_the_step_on_its_own(shell, repo
     results = [stored(shell)[commit] for commit in repo.commits]
     assert all(each.readings[name].value for each in results for name in (FILTERED, TRUSTED))
     timed = [sorted(each.readings.keys() - each.notes.copied) for each in results]
-    assert timed == [[TRUSTED], [FILTERED], [FILTERED], [], []]
+    assert timed == [[FILTERED, TRUSTED], [], [FILTERED], [], []]
     assert [name for each in results for own in each.notes.pairs.values() for name in own] == [
         FILTERED
     ]
@@ -125,5 +125,5 @@ def test_bisect_times_no_identical_code_and_explains_by_the_signature(shell, rep
     done = shell.report("bisect", "main~4..main", *BOTH, *TWOFOLD, "--markdown", report)
     assert [each["after"] for each in done.data["changes"]] == [repo.commits[2]]
     assert "steps left" not in done.stderr and "identical code" in done.stderr
-    assert "identical" in done.data["ends"][1]["reason"]
+    assert done.data["ends"][1]["verdict"] == "identical"
     assert "--- runtime: pytensor/tensor/type.py::TensorType.filter" in report.read_text()

@@ -133,7 +133,7 @@ def test_explain_shows_an_edit_to_a_numba_ops_implementation(shell, edit):
 
 @pytest.mark.slow
 def test_another_version_of_a_package_runs_on_one_side_and_leaves_the_lock_alone(shell):
-    selection = "-b", r"\.Exp\.time_direct_numpy\(True", "--budget", "1"
+    selection = "-b", r"\.Exp\.time_direct_numpy\(True", *ONE[2:]
     done = shell.report("compare", "3.1.1", "3.1.1", *selection, "--head-with", "numpy==2.3.4")
     assert [done.data[side]["versions"]["numpy"] for side in ("base", "head")] == ["2.3.5", "2.3.4"]
 

@@ -44,7 +44,7 @@ def test_exactly_the_right_alerts_open_and_close(new_shell, repo, github):
     assert [record.commit for record in records.read_all(shell.folder / "results/commits")] == [
         start
     ]
-    assert "Pairing" not in watch(0).stderr
+    assert "is measured already" in watch(0).stderr
 
     slow = repo.append(EXECUTOR, SLOWDOWN, "Dawdle $(touch pwned) @everyone")
     repo.commit("Quiet")

@@ -26,7 +26,7 @@ def test_a_forks_pull_request_starts_warm_fails_and_gets_a_comment_that_can_be_r
     start = repo.release("3.1.1")
     pushed = hub.run(GATE, "push", PYTENSOR)
     assert pushed.returncode == 0 and pushed.stdout.count("Cache saved") == 2
-    assert "C modules of 1, 1 of them new" in pushed.stdout
+    assert "compiled code of 1, 1 of them new" in pushed.stdout
 
     # A push that changes no code builds nothing, and saves no second copy of the environments.
     start = repo.commit("Quiet")

@@ -203,10 +203,12 @@ def test_a_test_is_not_broken_before_it_can_run_and_an_edit_starts_a_new_line(sh
 
     (shell.folder / "test_calls.py").write_text(f"import pytensor.tensor as pt\n{NEW_TEST}")
     track(shell, {"paths": ["test_calls.py"]})
-    assert "Skipping 1 result" in shell.bench("run", "main~1", "-b", "test_feature").stderr
+    before = stored()[repo.commits[2]][FEATURE]
+    assert shell.bench("run", "main~1", "-b", "test_feature").returncode == 0
+    assert stored()[repo.commits[2]][FEATURE] == before
     (shell.folder / "test_calls.py").write_text("def test_feature(benchmark): benchmark(int)")
-    done = shell.report("run", "main~1", "-b", "test_feature")
-    assert "Skipping" not in done.stderr and done.returncode == 0
+    assert shell.bench("run", "main~1", "-b", "test_feature").returncode == 0
+    assert stored()[repo.commits[2]][FEATURE].version != before.version
 
 
 def test_watch_raises_an_alert_whose_command_names_the_tests(shell, repo):
