@@ -109,9 +109,14 @@ def is_undecided(pairs: Pairs) -> bool:
 
 
 def is_in_doubt(pairs: Pairs) -> bool:
-    """Whether it is undecided, and looks like a change or has no bound that is `ENOUGH`."""
-    is_loose = (judge(pairs).bound or math.inf) > ENOUGH
-    return is_undecided(pairs) and (is_loose or looks_like_change(pairs))
+    """Whether it is undecided, and has no bound that is `ENOUGH` or looks like a change.
+
+    Noise often looks like a speed-up, and that hides nothing, so it takes a bound below 1.
+    """
+    judged = judge(pairs)
+    bound = judged.bound or math.inf
+    is_suspect = looks_like_change(pairs) and ((judged.ratio or 1) > 1 or bound < 1)
+    return is_undecided(pairs) and (bound > ENOUGH or is_suspect)
 
 
 def looks_like_change(pairs: Pairs) -> bool:

@@ -80,7 +80,7 @@ def test_every_process_gets_the_same_draws_and_each_generator_its_own(shell, che
 @pytest.mark.slow
 def test_the_tests_hold_when_they_are_timed_and_a_new_default_backend_is_noted(shell):
     selected = "result|Pedantic|settings|awaited|wrong"
-    arguments = "--pytest", "mine", "-b", selected, "--budget", "1s", "--threshold", "1000%"
+    arguments = "--pytest", "mine", "-b", selected, "--threshold", "1000%"
     done = shell.report("compare", "2.38.3", "3.1.2", *arguments)
     rows = by_test(done)
     assert sorted(name for name, row in rows.items() if row["samples"]) == sorted(PASSING)

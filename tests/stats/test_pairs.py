@@ -10,7 +10,14 @@ from hypothesis import strategies as st
 
 from pytensor_bench.stats import student
 from pytensor_bench.stats.estimates import median_log_ratio
-from pytensor_bench.stats.pairs import MOST_PAIRS, REPORT_ERROR_RATE, Pairs, is_undecided, judge
+from pytensor_bench.stats.pairs import (
+    MOST_PAIRS,
+    REPORT_ERROR_RATE,
+    Pairs,
+    is_in_doubt,
+    is_undecided,
+    judge,
+)
 from scripts.simulation.machine import PROCESSES
 
 
@@ -104,3 +111,10 @@ def test_load_that_falls_on_both_sides_cancels():
 def test_a_cost_that_vanishes_is_a_large_fall_and_two_have_no_ratio():
     assert median_log_ratio([-1, 0.1, -2], [99, 100, 101]) == pytest.approx(math.log(1 / 20))
     assert median_log_ratio([-1, -2], [0, -1]) is None
+
+
+def test_noise_is_not_pursued_as_a_speed_up_once_it_has_a_bound():
+    def noisy(centre):
+        return Pairs("1", 1e-4, False, [centre + 0.15 * (-1) ** n for n in range(30)])
+
+    assert [is_in_doubt(noisy(each)) for each in (-0.04, -0.1, 0.04)] == [False, True, True]
