@@ -152,8 +152,9 @@ class Options:
         self, processes: Processes, usual_budget: float = math.inf
     ) -> AbstractContextManager[Scheduler]:
         """Its time counts from here."""
-        limit = Limit.of(self.budget, self.threshold, self.soft_limit)
-        limit = replace(limit, seconds=self.budget or usual_budget)
+        soft = math.inf if self.soft_limit is None else self.soft_limit
+        limit = Limit.of(self.budget, self.threshold)
+        limit = replace(limit, seconds=self.budget or usual_budget, soft_seconds=soft)
         workspace = Workspace.nearest_or_bundled().root
         return journal.scheduled(processes, workspace, limit, self.is_fresh, self.shard.total)
 

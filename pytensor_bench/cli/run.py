@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pytensor_bench.analysis import changes
 from pytensor_bench.analysis.changes import Suspects
@@ -30,6 +31,9 @@ def run(names: Sequence[str], steps: int | None, confirm: bool, options: Options
     project, shard, fault = projects.project_for(names, options), options.shard, None
     if not names:
         projects.name_the_default("run", options)
+    if not (names or options.library or options.threshold or options.budget):
+        # A first run should end soon, and its report gives the wider bound.
+        options = replace(options, soft_limit=0)
     with project.opened(names):
         history, commits = project.history, _commits(project.history, names, steps)
         # The oldest may be of another era than the newest.

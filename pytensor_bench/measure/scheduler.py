@@ -62,11 +62,9 @@ class Limit:
     is_thorough: bool = False
 
     @classmethod
-    def of(
-        cls, budget: float | None, threshold: float | None, soft: float | None = None
-    ) -> "Limit":
+    def of(cls, budget: float | None, threshold: float | None) -> "Limit":
         """Whoever gives a budget or a threshold wants it used."""
-        return cls(budget or math.inf, soft or math.inf, bool(budget or threshold))
+        return cls(budget or math.inf, is_thorough=bool(budget or threshold))
 
 
 class Scheduler:

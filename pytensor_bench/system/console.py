@@ -76,7 +76,8 @@ def _now_and_then(line: Callable[[], str]) -> Iterator[None]:
     over = threading.Event()
 
     def repeat() -> None:
-        while not over.wait(SECONDS_BETWEEN_PIPED_LINES):
+        # By the wall's clock, or a run of short steps would never print.
+        while not over.wait(-time.monotonic() % SECONDS_BETWEEN_PIPED_LINES):
             note(line())
 
     thread = threading.Thread(target=repeat, daemon=True)
