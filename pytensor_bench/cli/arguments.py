@@ -89,7 +89,7 @@ def add_pairing(command: argparse.ArgumentParser, default_budget: str = "none") 
 
 
 def add_soft_limit(command: argparse.ArgumentParser) -> None:
-    explanation = "after which a series that looks unchanged is paired only to a bound of 10%%"
+    explanation = "after which a series that looks unchanged is paired only to a bound of 8%%"
     command.add_argument("--soft-limit", type=_seconds, metavar="TIME", help=explanation)
 
 

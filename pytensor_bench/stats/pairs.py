@@ -18,8 +18,9 @@ REPORT_ERROR_RATE = 0.01
 ROW_ERROR_RATE = 0.05
 TIME_THRESHOLD, COUNT_THRESHOLD = 0.03, 0.005
 FEWEST_PAIRS, MOST_PAIRS = 3, 40
-# Where pairs are dear, a series that is shown to be within this needs no more.
-ENOUGH = 1.1
+# Where pairs are dear, a series that is shown to be within this needs no more. It is below
+# 10%, or with a look after every pair, two in a hundred slowdowns of that size would pass.
+ENOUGH = 1.08
 # A count gains little from more pairs, and each is slow.
 _MOST_PAIRS_OF_COUNTS = 6
 # A series whose estimate is beyond the threshold gets this many times as many.

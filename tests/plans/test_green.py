@@ -14,6 +14,7 @@ from pytensor_bench.model.series import Outcome
 from pytensor_bench.plans import steps
 from scripts.simulation.machine import PROCESSES, MemoryJournal
 from scripts.simulation.project import Project
+from scripts.simulation.reports import report
 
 MANY = [f"w{number}" for number in range(300)]
 NAME = "user.a.time_c"
@@ -234,3 +235,11 @@ def test_a_slowdown_that_the_watch_has_not_borne_out_widens_the_bound(project):
     assert project.compare(*commits, stores=True)[0][0].judgement.verdict == "slower"
     assert project.run(commits) == 0 and stored_verdicts(project) == ["unconfirmed"]
     assert project.coverage.wider == [NAME] and project.coverage.bound > 1.035
+
+
+def test_ten_percent_on_a_slow_bimodal_series_seldom_passes(monkeypatch):
+    """With the allowance and the error rate that it would have among 300."""
+    monkeypatch.setattr("pytensor_bench.measure.scheduler._SHARED_ALLOWANCE", 0.2)
+    monkeypatch.setattr("pytensor_bench.measure.scheduler.REPORT_ERROR_RATE", 0.01 / 300)
+    codes = [report(seed, "bimodal", [1.1], call=5)[1] for seed in range(1000)]
+    assert codes.count(0) <= 10

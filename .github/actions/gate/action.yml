@@ -17,7 +17,7 @@ inputs:
     description: The smallest slowdown that fails, 3% by default. One that is given takes more pairs
     default: ""
   soft-limit:
-    description: After which a series is paired only until its bound is 10%, unless it looks changed
+    description: After which a series is paired only until its bound is 8%, unless it looks changed
     default: 3m
   tags-from:
     description: Where the release tags come from, which a fork may lack
