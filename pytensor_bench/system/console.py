@@ -19,7 +19,6 @@ _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 SECONDS_BETWEEN_PIPED_LINES = 10
 
 _Item = TypeVar("_Item")
-_noted_at = time.monotonic()
 
 
 def printable(text: str) -> str:
@@ -28,8 +27,6 @@ def printable(text: str) -> str:
 
 
 def note(message: str) -> None:
-    global _noted_at
-    _noted_at = time.monotonic()
     print(printable(message), file=sys.stderr, flush=True)
 
 
@@ -79,9 +76,7 @@ def _now_and_then(line: Callable[[], str]) -> Iterator[None]:
     over = threading.Event()
 
     def repeat() -> None:
-        # From the last message, or a run of short steps would never print.
-        pause = SECONDS_BETWEEN_PIPED_LINES
-        while not over.wait(max(pause / 10, _noted_at + pause - time.monotonic())):
+        while not over.wait(SECONDS_BETWEEN_PIPED_LINES):
             note(line())
 
     thread = threading.Thread(target=repeat, daemon=True)
