@@ -27,8 +27,8 @@ def fault_among(job: Job, commit: str) -> str | None:
             At(commit),
             job.threshold,
             _GOAL,
-            "check",
-            True,
+            aim="check",
+            doubts_failure=True,
         )
         for base, _ in links
     ]

@@ -62,10 +62,12 @@ class Pairs:
     def goes_on_from(self, other: "Pairs") -> bool:
         """Whether it is the other set with more pairs, or a lower threshold or error rate."""
         start = self.log_ratios[: len(other.log_ratios)]
-        rule = {
-            name: min(vars(self)[name], vars(other)[name]) for name in ("threshold", "error_rate")
-        }
-        return replace(self, log_ratios=start) == replace(other, **rule) and self != other
+        lowered = replace(
+            other,
+            threshold=min(self.threshold, other.threshold),
+            error_rate=min(self.error_rate, other.error_rate),
+        )
+        return replace(self, log_ratios=start) == lowered and self != other
 
 
 def classify(base: Outcome, head: Outcome, pairs: Pairs) -> Judgement:
